@@ -1,0 +1,55 @@
+"""Timing and reporting shared by every benchmark. A benchmark module has a `TITLE` and a `run()` that yields rows."""
+
+import time
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Comparison:
+    work: str
+    peer: str
+    peer_seconds: float
+    our_seconds: float
+    goal: float = 1.0  # the least ratio that counts as a pass
+    answers: str = ""  # how the two results compare, as measured
+
+    def row(self):
+        ratio = self.peer_seconds / self.our_seconds
+        return {
+            "Work": self.work,
+            "Peer": self.peer,
+            "Peer's time": duration(self.peer_seconds),
+            "foldwise": duration(self.our_seconds),
+            "Ratio": f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×",
+            "Goal": f"{self.goal:g}×" + ("" if ratio >= self.goal else " **missed**"),
+            "Answers": self.answers,
+        }
+
+
+def duration(seconds):
+    for unit, size in (("s", 1), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def timed(work, budget=3.0, most=7):
+    """The best time of up to `most` runs, stopping once `budget` seconds are spent, and the last result."""
+    times = []
+    while len(times) < most and sum(times) < budget:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def markdown(rows):
+    """Comparisons or plain dicts as tables; a new table starts wherever the headings change."""
+    lines, headings = [], None
+    for row in rows:
+        cells = row.row() if isinstance(row, Comparison) else row
+        if list(cells) != headings:
+            headings = list(cells)
+            lines += ["", "| " + " | ".join(headings) + " |", "|" + "---|" * len(headings)]
+        lines.append("| " + " | ".join(map(str, cells.values())) + " |")
+    return "\n".join(lines[1:])

@@ -1,0 +1,27 @@
+"""How kernels are compiled: serial and free of the GIL, so that the thread pool runs them, and cached on disk.
+
+Numba's cache does not notice a change to a helper in another file, so a kernel and its helpers share one file.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Sums may be reordered and fused, which lets loops use vector instructions. NaN keeps its meaning."""
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # nowhere is writable, so each process compiles for itself
+        return compiled
+    return compiled
+
+
+def frozen(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    """A contiguous read-only view. Users' arrays come in many layouts, and Numba compiles again for each."""
+    view: np.ndarray = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,109 @@
+"""A fitted model as one plain value. Prediction, points, reasons, drift, the report and every export read only this."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from foldwise.core.counts import Counts
+from foldwise.core.partition import Intervals
+from foldwise.core.points import PointScale
+from foldwise.core.table import Kind, Label, Table
+from foldwise.core.terms import Line, Lookup, Term, Vocabulary
+
+Link = Literal["logit", "softmax", "ovr"]
+
+
+def class_probabilities(log_odds: np.ndarray, link: Link, positive: int | None) -> np.ndarray:
+    """(rows, classes) from (rows, outputs). With two classes, the one output is the log-odds of `positive`."""
+    with np.errstate(over="ignore"):
+        if link == "logit":
+            return 1.0 / (1.0 + np.exp(log_odds * ([-1.0, 1.0] if positive == 0 else [1.0, -1.0])))
+    logs = log_odds if link == "softmax" else -np.logaddexp(0.0, -log_odds)
+    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def decide(probabilities: np.ndarray, positive: int | None, threshold: float | None) -> np.ndarray:
+    """Class positions: `positive` at or above the threshold, else the most probable of the other classes."""
+    if threshold is None or positive is None:
+        return probabilities.argmax(axis=1)
+    flagged = probabilities[:, positive] >= threshold
+    if probabilities.shape[1] == 2:
+        return np.where(flagged, positive, 1 - positive)
+    others = probabilities.copy()
+    others[:, positive] = -1.0
+    return np.where(flagged, positive, others.argmax(axis=1))
+
+
+def kind_of(term: Term) -> Kind:
+    if isinstance(term, Lookup):
+        return "numeric" if isinstance(term.partition, Intervals) else "categorical"
+    return "numeric" if isinstance(term, Line) else "text" if isinstance(term, Vocabulary) else "matrix"
+
+
+class Baseline(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    """How the training rows were spread, for measuring drift."""
+
+    score: Counts  # of the positive class's probability, or of the highest probability where no class is positive
+    columns: dict[str, Counts]
+
+
+class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=True):
+    target: str
+    classes: tuple[Label, ...]
+    positive: int | None  # a position in `classes`; always set for two classes
+    link: Link
+    threshold: float | None = None  # None predicts the most probable class
+    goal: str | None = None
+    confidence: float | None = None
+    scale: PointScale | None = None  # set on a scorecard
+    intercept: np.ndarray  # (outputs,): one for two classes, else one for each class
+    terms: tuple[Term, ...]  # a column may have more than one
+    baseline: Baseline | None = None
+
+    def __post_init__(self) -> None:
+        count = len(self.classes)
+        outputs = 1 if count == 2 else count
+        if len(set(self.classes)) < max(count, 2) or (self.link == "logit") != (count == 2):
+            raise ValueError("the classes do not suit the link")
+        needs_positive = count == 2 or self.threshold is not None
+        if self.positive not in range(count) and (needs_positive or self.positive is not None):
+            raise ValueError("the positive class is not one of the classes")
+        if self.intercept.shape != (outputs,) or any(t.weights.shape != (*t.shape, outputs) for t in self.terms):
+            raise ValueError("the weights do not match the slots and classes")
+        if self.scale and not (count == 2 and all(isinstance(term, Lookup) for term in self.terms)):
+            raise ValueError("a scorecard has two classes and only lookups")
+        kinds = self.kinds
+        if any(kinds[term.column] != kind_of(term) for term in self.terms):
+            raise ValueError("a column is used as two kinds")
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The columns that scoring needs."""
+        return {term.column: kind_of(term) for term in self.terms}
+
+    def effects(self, table: Table) -> dict[str, np.ndarray]:
+        """What each column adds to each row's log-odds."""
+        effects: dict[str, np.ndarray] = {}
+        for term in self.terms:
+            effects[term.column] = term.effect(table.columns[term.column]) + effects.get(term.column, 0.0)
+        return effects
+
+    def log_odds(self, table: Table) -> np.ndarray:
+        total = np.tile(self.intercept, (table.rows, 1))
+        for term in self.terms:
+            total += term.effect(table.columns[term.column])
+        # Passing through the whole score gives rows with equal points exactly equal probabilities.
+        return self.scale.log_odds(self.scale.score(total)) if self.scale else total
+
+    def probabilities(self, table: Table) -> np.ndarray:
+        return class_probabilities(self.log_odds(table), self.link, self.positive)
+
+    def as_scorecard(self, scale: PointScale) -> Model:
+        """Each weight moved to its nearest whole points, so that card, score and probability cannot disagree."""
+        terms = tuple(msgspec.structs.replace(t, weights=-scale.points(t.weights) / scale.factor) for t in self.terms)
+        intercept = scale.log_odds(scale.score(self.intercept))
+        return msgspec.structs.replace(self, scale=scale, terms=terms, intercept=intercept)

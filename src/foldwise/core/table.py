@@ -1,0 +1,99 @@
+"""Typed columns, and the labelled rows that a model learns from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+Kind = Literal["numeric", "categorical", "text", "date", "matrix"]
+Label = bool | int | float | str
+Selection = np.ndarray | slice
+
+_WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+
+
+def level_text(value: object) -> str | None:
+    """The one spelling of a category, so that 1, 1.0 and " 1" are the same level. None where it is missing."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return None
+    text = str(value).strip()
+    if text.lower() in ("true", "false"):
+        return text.capitalize()
+    whole = _WHOLE_DECIMAL.fullmatch(text)
+    return whole[1] if whole else text or None
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Finite float64 values, NaN where missing; may be a strided or read-only view. Dates are days since 1970."""
+
+    values: np.ndarray
+
+    def take(self, rows: Selection) -> Numbers:
+        return Numbers(self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """int32 positions in `levels`, -1 where missing. Levels are distinct and spelled by `level_text`."""
+
+    codes: np.ndarray
+    levels: tuple[str, ...]
+
+    def take(self, rows: Selection) -> Categories:
+        return Categories(self.codes[rows], self.levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """An object array of free text, empty where missing."""
+
+    values: np.ndarray
+
+    def take(self, rows: Selection) -> Texts:
+        return Texts(self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Many sparse numeric columns as one: a SciPy CSR array of float64."""
+
+    values: Any
+
+    def take(self, rows: Selection) -> Matrix:
+        return Matrix(self.values[rows])
+
+
+Column = Numbers | Categories | Texts | Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Mapping[str, Column]
+    rows: int
+
+    def take(self, rows: Selection) -> Table:
+        """The rows in a slice or at the given positions."""
+        count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Table({name: column.take(rows) for name, column in self.columns.items()}, count)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A run of labelled rows. All the blocks of one table have the same columns and the same levels."""
+
+    table: Table
+    labels: np.ndarray  # int32 positions in the classes
+    weights: np.ndarray  # float64, not negative
+    first: int = 0  # labelled rows before this block, so a row's number does not depend on the blocks
+    groups: np.ndarray | None = None  # uint64, equal for rows of one group
+    times: np.ndarray | None = None  # float64, never missing
+
+    def cut(self, start: int, stop: int) -> Rows:
+        run = slice(start, stop)
+        groups, times = (None if extra is None else extra[run] for extra in (self.groups, self.times))
+        return Rows(self.table.take(run), self.labels[run], self.weights[run], self.first + start, groups, times)

@@ -1,0 +1,104 @@
+"""The parts that a model adds up. Each gives (rows, outputs) in log-odds; 0 is the effect of an average row."""
+
+from collections import Counter
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from foldwise.core.partition import Partition
+from foldwise.core.table import Column, Matrix, Numbers, Texts
+from foldwise.core.tokens import tokens
+
+
+class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+    column: str
+
+
+class Lookup(_Term, frozen=True, tag="lookup"):
+    partition: Partition
+    weights: np.ndarray  # (slots, outputs)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """What `weights` must be, apart from the outputs."""
+        return (self.partition.size,)
+
+    def effect(self, column: Column) -> np.ndarray:
+        return self.weights.take(self.partition.assign(column), axis=0)
+
+
+class Line(_Term, frozen=True, tag="line"):
+    """(x clipped to [low, high] - fill) * weights. A missing x counts as `fill`, so it adds nothing."""
+
+    fill: float
+    weights: np.ndarray  # (outputs,)
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return ()
+
+    def effect(self, column: Column) -> np.ndarray:
+        assert isinstance(column, Numbers)
+        distance = np.clip(column.values, self.low, self.high) - self.fill
+        distance[np.isnan(distance)] = 0.0
+        return distance[:, None] * self.weights
+
+
+def tf_idf(rows: np.ndarray, counts: np.ndarray, idf: np.ndarray) -> np.ndarray:
+    """(1 + ln count) * idf for each token found, scaled so that each row has length 1."""
+    values = (1.0 + np.log(counts)) * idf
+    return values / np.sqrt(np.bincount(rows, values * values))[rows]
+
+
+class Vocabulary(_Term, frozen=True, tag="vocabulary"):
+    """The TF-IDF of the known tokens, times their weights."""
+
+    tokens: tuple[str, ...]
+    idf: np.ndarray
+    weights: np.ndarray  # (tokens, outputs)
+
+    def __post_init__(self) -> None:
+        if self.idf.shape != self.shape or not (self.idf > 0).all():
+            raise ValueError("each token needs a positive idf")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.tokens),)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {token: position for position, token in enumerate(self.tokens)}
+
+    def effect(self, column: Column) -> np.ndarray:
+        assert isinstance(column, Texts)
+        known = self._positions
+        found = [
+            (row, known[token], count)
+            for row, text in enumerate(column.values)
+            for token, count in Counter(tokens(text)).items()
+            if token in known
+        ]
+        rows, positions, counts = np.array(found, np.intp).reshape(-1, 3).T
+        values = tf_idf(rows, counts, self.idf[positions])
+        sums = [np.bincount(rows, values * weights[positions], len(column.values)) for weights in self.weights.T]
+        return np.stack(sums, axis=1, dtype=np.float64)
+
+
+class Product(_Term, frozen=True, tag="product"):
+    """A sparse matrix, as it was given, times the weights."""
+
+    weights: np.ndarray  # (matrix columns, outputs)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.weights.shape[:1]
+
+    def effect(self, column: Column) -> np.ndarray:
+        assert isinstance(column, Matrix)
+        return column.values @ self.weights
+
+
+Term = Lookup | Line | Vocabulary | Product

@@ -1,0 +1,1 @@
+"""The five scikit-learn estimators."""

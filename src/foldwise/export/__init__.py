@@ -1,0 +1,1 @@
+"""A model as SQL, PMML or a workbook."""

@@ -1,0 +1,1 @@
+"""What is learned about each column: scales, bins, encodings and vocabularies."""

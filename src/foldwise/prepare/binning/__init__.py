@@ -1,0 +1,1 @@
+"""Binning methods. They see counts, never rows, and return only boundaries."""

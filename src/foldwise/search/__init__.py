@@ -1,0 +1,1 @@
+"""Splits, the grid, and the cross-validated search over it."""

@@ -1,0 +1,1 @@
+"""The honest estimate, findings and everything else in result.json."""
