@@ -1,0 +1,37 @@
+"""Which class is the one to catch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from foldwise.core.table import level_text
+from foldwise.errors import FoldwiseError, suggestion
+
+_TRUTH_VALUES = {"false": "0", "true": "1"}
+
+
+def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: object = None) -> int | None:
+    """A position in `classes`: the given label, else 1 or true, else the rarer of two. None for more than two."""
+    if given is not None:
+        return _find(given, classes)
+    if len(classes) > 2:
+        return None
+    spellings = [_loose(label) for label in classes]
+    if sorted(spellings) == ["0", "1"]:
+        return spellings.index("1")
+    return len(classes) - 1 - int(np.argmin(np.asarray(class_weights)[::-1]))
+
+
+def _loose(label: object) -> str:
+    text = (level_text(label) or "").casefold()
+    return _TRUTH_VALUES.get(text, text)
+
+
+def _find(given: object, classes: Sequence[object]) -> int:
+    """The strictest spelling goes first, so that "a" and "A" can both be named where both are classes."""
+    for spell in (str, level_text, _loose):
+        matches = [position for position, label in enumerate(classes) if spell(label) == spell(given)]
+        if len(matches) == 1:
+            return matches[0]
+    raise FoldwiseError(f"The positive class {given!r} is not one of the labels; {suggestion(given, classes)}")
