@@ -59,6 +59,26 @@ class Texts:
 
 
 @dataclass(frozen=True, eq=False)
+class Bags:
+    """Free text after tokenising. Row i holds tokens[found[j]], counts[j] times, for starts[i] <= j < starts[i+1]."""
+
+    starts: np.ndarray
+    found: np.ndarray
+    counts: np.ndarray
+    tokens: tuple[str, ...]
+
+    @property
+    def row_of_entry(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def take(self, rows: Selection) -> Bags:
+        lengths = np.diff(self.starts)[rows]
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], lengths)
+        return Bags(starts, self.found[entries], self.counts[entries], self.tokens)
+
+
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Many sparse numeric columns as one: a SciPy CSR array of float64."""
 
@@ -68,7 +88,7 @@ class Matrix:
         return Matrix(self.values[rows])
 
 
-Column = Numbers | Categories | Texts | Matrix
+Column = Numbers | Categories | Texts | Bags | Matrix
 
 
 @dataclass(frozen=True, eq=False)

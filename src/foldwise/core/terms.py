@@ -1,14 +1,13 @@
 """The parts that a model adds up. Each gives (rows, outputs) in log-odds; 0 is the effect of an average row."""
 
-from collections import Counter
 from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from foldwise.core.partition import Partition
-from foldwise.core.table import Column, Matrix, Numbers, Texts
-from foldwise.core.tokens import tokens
+from foldwise.core.table import Column, Matrix, Numbers
+from foldwise.core.tokens import bags, tf_idf
 
 
 class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -47,12 +46,6 @@ class Line(_Term, frozen=True, tag="line"):
         return distance[:, None] * self.weights
 
 
-def tf_idf(rows: np.ndarray, counts: np.ndarray, idf: np.ndarray) -> np.ndarray:
-    """(1 + ln count) * idf for each token found, scaled so that each row has length 1."""
-    values = (1.0 + np.log(counts)) * idf
-    return values / np.sqrt(np.bincount(rows, values * values))[rows]
-
-
 class Vocabulary(_Term, frozen=True, tag="vocabulary"):
     """The TF-IDF of the known tokens, times their weights."""
 
@@ -73,17 +66,9 @@ class Vocabulary(_Term, frozen=True, tag="vocabulary"):
         return {token: position for position, token in enumerate(self.tokens)}
 
     def effect(self, column: Column) -> np.ndarray:
-        assert isinstance(column, Texts)
-        known = self._positions
-        found = [
-            (row, known[token], count)
-            for row, text in enumerate(column.values)
-            for token, count in Counter(tokens(text)).items()
-            if token in known
-        ]
-        rows, positions, counts = np.array(found, np.intp).reshape(-1, 3).T
-        values = tf_idf(rows, counts, self.idf[positions])
-        sums = [np.bincount(rows, values * weights[positions], len(column.values)) for weights in self.weights.T]
+        text, known = bags(column), self._positions.get
+        rows, places, values = tf_idf(text, np.array([known(token, -1) for token in text.tokens], np.intp), self.idf)
+        sums = [np.bincount(rows, values * weights[places], len(text.starts) - 1) for weights in self.weights.T]
         return np.stack(sums, axis=1, dtype=np.float64)
 
 

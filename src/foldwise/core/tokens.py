@@ -2,7 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from itertools import pairwise
+
+import numpy as np
+
+from foldwise.core.table import Bags, Column, Texts
 
 # Han, kana and Thai are written without spaces, so each character is a unit of its own.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ffff"
@@ -20,3 +25,31 @@ def tokens(text: str) -> list[str]:
         elif len(unit) > _PIECE:
             found += [f"~{unit[start : start + _PIECE]}" for start in range(len(unit) - _PIECE + 1)]
     return found
+
+
+def bags(column: Column) -> Bags:
+    if isinstance(column, Bags):
+        return column
+    assert isinstance(column, Texts)
+    positions: dict[str, int] = {}
+    starts = [0]
+    found: list[int] = []
+    counts: list[int] = []
+    for text in column.values:
+        bag = Counter(tokens(text))
+        found += [positions.setdefault(token, len(positions)) for token in bag]
+        counts += bag.values()
+        starts.append(len(found))
+    return Bags(np.array(starts), np.array(found, np.int32), np.array(counts, np.int32), tuple(positions))
+
+
+def tf_idf(text: Bags, positions: np.ndarray, idf: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, positions and values of (1 + ln count) * idf, with each row scaled to length 1.
+
+    `positions` gives the place in `idf` of each of the text's tokens, or -1 for a token to ignore.
+    """
+    places = positions[text.found]
+    known = places >= 0
+    rows, places = text.row_of_entry[known], places[known]
+    values = (1.0 + np.log(text.counts[known])) * idf[places]
+    return rows, places, values / np.sqrt(np.bincount(rows, values * values))[rows]
