@@ -49,6 +49,10 @@ class Blocks(ABC, Generic[Block]):
     def attach(self, work: Callable[..., Result], *arguments: Any) -> Blocks[tuple[Block, Result]]:
         """Like `map`, with each result beside its block, which is not copied."""
 
+    @abstractmethod
+    def first(self, work: Callable[[Block], Result]) -> Result:
+        """The result for the first block alone."""
+
     def sum(self, work: Callable[..., Result], *arguments: Any) -> Result:
         return reduce(add, self.each(work, *arguments))
 
@@ -67,3 +71,6 @@ class MemoryBlocks(Blocks[Block]):
 
     def attach(self, work: Callable[..., Result], *arguments: Any) -> MemoryBlocks[tuple[Block, Result]]:
         return MemoryBlocks(list(zip(self.blocks, self.each(work, *arguments), strict=True)))
+
+    def first(self, work: Callable[[Block], Result]) -> Result:
+        return work(self.blocks[0])

@@ -1,0 +1,121 @@
+"""Proximal Newton for several folds together: each pass over the rows advances every fold that has not converged.
+
+A fold stops when its optimality conditions hold: the smallest subgradient, measured against the curvature, promises
+less than `tolerance` times the loss of a model with no columns. Folds share passes and nothing else.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from foldwise.blocks.threads import in_parallel
+from foldwise.linear.curvature import Curvature
+from foldwise.linear.objective import Hessian, Objective, Point
+from foldwise.linear.penalty import Penalty
+
+EXACT = 1e-14
+MOST_PASSES = 1000
+
+_pools = ThreadpoolController()
+
+
+def single_threaded_blas() -> object:
+    """A context in which BLAS leaves the cores to the thread pool."""
+    return _pools.limit(limits=1, user_api="blas")
+
+
+class Iterate:
+    """One fold's position, which each solve takes up where the last one left it."""
+
+    curvature: Curvature
+    penalty: Penalty
+
+    def __init__(self, fold: int, point: Point) -> None:
+        self.fold, self.point, self.base_loss = fold, point, point.loss
+        self.solution = self.trial = point.coefficients
+        self.converged = False
+        self.is_stale = True
+        self.setbacks = 0
+        self._share = 1.0  # of the step to try; below 1 while backtracking
+
+    def aim(self, penalty: Penalty) -> None:
+        self.penalty, self.converged, self._share, self._steps = penalty, False, 1.0, 0
+
+    def refresh(self, hessian: Hessian) -> None:
+        self.curvature, self.is_stale = Curvature(hessian), False
+        self._anchor, self._steps = self.point, 0
+
+    def propose(self, tolerance: float) -> bool:
+        """Set the next point to try, and say whether it needs trying."""
+        at = self.point.coefficients
+        if self._share == 1.0:
+            self._violation = self.penalty.violation(at, self.point.gradient)
+            self._step = self.curvature.step(self.point, self.penalty, self._violation)
+            self._promise = -self._slope(self._step)
+            self.converged = self._promise <= tolerance * self.base_loss
+        self.trial = at + self._share * self._step
+        if not (self.penalty.is_smooth or self.curvature.is_full):
+            self.trial[(self.trial * at < 0) & ((self.penalty.l1 > 0) | self.penalty.signed)] = 0.0
+        # The last step is too short to need checking, and brings the answer closer for free.
+        self.solution = self.trial if self.converged else at
+        return not self.converged
+
+    def _slope(self, step: np.ndarray) -> float:
+        at, penalty = self.point.coefficients, self.penalty
+        if penalty.is_smooth or not self.curvature.is_full:
+            return float(np.vdot(self._violation, step))
+        kinks = ((np.abs(at + step) - np.abs(at)) @ penalty.l1).sum()
+        return float(np.vdot(self.point.gradient + penalty.l2 * at, step) + kinks)
+
+    def consider(self, new: Point) -> None:
+        old, expected = self.point, self._share * self._promise
+        gain = old.loss - new.loss + self.penalty.value(old.coefficients) - self.penalty.value(new.coefficients)
+        if not gain >= 1e-4 * expected - 1e-12 * self.base_loss:  # the last term allows for rounding
+            best = 0.5 * expected / (expected - gain)  # the bottom of the parabola through what is known
+            self._share *= min(best, 0.5) if best > 0.1 else 0.1
+            return
+        self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient)
+        self.setbacks += self._share < 1.0
+        self._steps += 1
+        # A Hessian is wrong by about as much as the log-odds have moved since it was taken.
+        moved = np.vdot(new.coefficients - self._anchor.coefficients, new.gradient - self._anchor.gradient)
+        width = new.coefficients.size
+        patience, reach = (40, 0.8) if not self.curvature.is_full else (8, 0.5) if width > 100 else (5, 0.3)
+        self.is_stale = moved > reach**2 * new.curvature or self._steps >= patience
+        self.point, self._share = new, 1.0
+
+
+class Solver:
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        folds = list(range(len(objective.designs)))
+        self.starts = objective.evaluate(folds, [objective.base_rates(fold) for fold in folds])
+        self.iterates = [Iterate(fold, point) for fold, point in zip(folds, self.starts, strict=True)]
+
+    def refresh(self, iterates: Sequence[Iterate]) -> None:
+        # Repeated backtracking means that the sample misses rows that matter.
+        for exact in (False, True):
+            if chosen := [one for one in iterates if (one.setbacks >= 4) == exact]:
+                hessians = self.objective.hessians([one.fold for one in chosen], [one.point for one in chosen], exact)
+                for one, hessian in zip(chosen, hessians, strict=True):
+                    one.refresh(hessian)
+
+    def solve(self, penalties: Sequence[Penalty], tolerance: float) -> list[np.ndarray]:
+        active = self.iterates
+        for one, penalty in zip(active, penalties, strict=True):
+            one.aim(penalty)
+        each = in_parallel if active[0].point.coefficients.size > 200 else map
+        for _ in range(MOST_PASSES):
+            self.refresh([one for one in active if one.is_stale])
+            unfinished = list(each(lambda one: one.propose(tolerance), active))
+            if not (active := [one for one, more in zip(active, unfinished, strict=True) if more]):
+                break
+            points = self.objective.evaluate([one.fold for one in active], [one.trial for one in active])
+            for one, point in zip(active, points, strict=True):
+                one.consider(point)
+        return [one.solution for one in self.iterates]
+
+    @property
+    def converged(self) -> bool:
+        return all(one.converged for one in self.iterates)

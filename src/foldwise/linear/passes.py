@@ -1,0 +1,150 @@
+"""What one block adds to the loss, the gradient and the Hessian of several folds."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import scipy.sparse as sp
+
+from foldwise.linear.sweep import gram_parts, sweep
+from foldwise.prepare.cells import Cells
+from foldwise.prepare.features import Entries, Words
+from foldwise.prepare.block import BUCKETS, Packed
+
+_NO_TABLES, _NO_BUCKETS = np.zeros((0, 0, 0)), np.zeros((0, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    codes: np.ndarray  # (rows, coded columns) cells, shared by the folds
+    sparse: list[sp.csr_array]  # one for each fold, or none
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Some folds' models, as the kernels take them."""
+
+    folds: list[int]
+    line_rows: np.ndarray
+    starts: np.ndarray
+    first_class: int
+    shaping: np.ndarray
+    members: np.ndarray
+    tables: np.ndarray
+    sparse_weights: list[np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class GramRequest:
+    slot_of_cell: np.ndarray
+    columns: int  # the coded columns that the dense Hessian covers
+    slots: int  # its size; 0 for none
+    joint: bool
+    floor: float  # rows with less curvature are sampled in proportion to it, and then count as this much
+    diagonal: bool
+
+
+Block = tuple[Packed, Coded]
+
+
+def encode(block: Packed, columns: list[Cells], sparse_columns: list[tuple[Words | Entries, ...]]) -> Coded:
+    codes = np.empty((len(block.labels), len(columns)), np.uint16)
+    for position, column in enumerate(columns):
+        codes[:, position] = column.of(block)
+    parts = [[one.values(block.others[one.column]) for one in fold] for fold in sparse_columns if fold]
+    return Coded(codes, [part[0] if len(part) == 1 else sp.hstack(part, format="csr") for part in parts])
+
+
+def _sweep(
+    block: Block,
+    models: Models,
+    gradients: np.ndarray = _NO_TABLES,
+    bucket_losses: np.ndarray = _NO_BUCKETS,
+    probabilities: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    rows, coded = block
+    by_row = _NO_TABLES
+    if probabilities or coded.sparse:
+        by_row = np.zeros((*models.tables.shape[:2], len(rows.labels)))
+    if coded.sparse:
+        for fold, weights, log_odds in zip(models.folds, models.sparse_weights, by_row, strict=True):
+            log_odds[:] = (coded.sparse[fold] @ weights.T).T
+    sums = np.zeros((len(models.folds), 2))
+    by_block = (rows.numbers, coded.codes, rows.labels, rows.weights, rows.parts, rows.buckets)
+    by_model = (models.line_rows, models.starts, models.first_class, models.shaping, models.members, models.tables)
+    sweep(*by_block, *by_model, sums, gradients, bucket_losses, by_row)
+    return sums, by_row
+
+
+def loss_and_gradient(block: Block, models: Models) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """For each fold: (loss, total curvature), the gradient by cell, and the sparse columns' gradient."""
+    rows, coded = block
+    gradients = np.zeros_like(models.tables)
+    sums, by_row = _sweep(block, models, gradients)
+    if not coded.sparse:
+        return sums, gradients, []
+    truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
+    by_fold = zip(models.folds, models.members, by_row, strict=True)
+    return sums, gradients, [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
+
+
+def bucket_losses(block: Block, models: Models) -> np.ndarray:
+    losses = np.zeros((len(models.folds), BUCKETS))
+    _sweep(block, models, bucket_losses=losses)
+    return losses
+
+
+def class_pairs(outputs: int, joint: bool) -> list[tuple[int, int | None]]:
+    """A row's Hessian is the sum over pairs k < l of p_k p_l (e_k - e_l)(e_k - e_l)' times x x'.
+
+    So a joint Hessian needs one X' D X for each pair. Without the cross terms it needs one for each class.
+    """
+    return list(combinations(range(outputs), 2)) if joint and outputs > 1 else [(k, None) for k in range(outputs)]
+
+
+def grams(
+    block: Block, models: Models, requests: list[GramRequest]
+) -> list[tuple[list[np.ndarray], np.ndarray | None, np.ndarray | None]]:
+    """For each fold: an X' D X for each class pair, the curvature in each cell, and the sparse columns' diagonal."""
+    rows, coded = block
+    _, by_row = _sweep(block, models, probabilities=True)
+    results = []
+    for at, (request, p) in enumerate(zip(requests, by_row, strict=True)):
+        weights = rows.weights_in(models.members[at])
+        curvatures = p * (1.0 - p) * weights
+        by_cell = by_entry = None
+        if request.diagonal:
+            by_cell = _cell_curvatures(coded.codes, models, curvatures)
+            by_entry = curvatures @ coded.sparse[models.folds[at]].power(2) if coded.sparse else None
+        matrices = []
+        if request.slots:
+            bars = rows.draws * np.float64(request.floor)
+            likely = np.flatnonzero(curvatures.max(axis=0) > bars)
+            p, weights, bars = p[:, likely], weights[likely], bars[likely]
+            for one, other in class_pairs(len(p), request.joint):
+                curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
+                chosen = curvature > bars
+                sample = (likely[chosen], np.maximum(curvature[chosen], request.floor))
+                matrices.append(_gram(block, models, at, request, *sample))
+        results.append((matrices, by_cell, by_entry))
+    return results
+
+
+def _gram(
+    block: Block, models: Models, at: int, request: GramRequest, rows: np.ndarray, curvatures: np.ndarray
+) -> np.ndarray:
+    gram = np.zeros((request.slots, request.slots))
+    design = (models.line_rows, models.shaping[at], models.starts[: request.columns], request.slot_of_cell)
+    lines = gram_parts(block[0].numbers, block[1].codes, *design, rows, curvatures, gram)
+    gram[: lines.shape[1], : lines.shape[1]] = lines.T @ lines
+    return gram
+
+
+def _cell_curvatures(codes: np.ndarray, models: Models, curvatures: np.ndarray) -> np.ndarray:
+    by_cell = np.zeros(models.tables.shape[1:])
+    for sums, curvature in zip(by_cell, curvatures, strict=True):
+        sums[: 1 + len(models.line_rows)] = curvature.sum()  # near enough, as lines have unit variance
+        for column, start in enumerate(models.starts):
+            found = np.bincount(codes[:, column], curvature)
+            sums[start : start + len(found)] = found
+    return by_cell

@@ -1,0 +1,33 @@
+"""The penalty on each coefficient, in the units of a summed loss: scikit-learn's objective divided by C."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    l1: np.ndarray
+    l2: np.ndarray
+    signed: np.ndarray  # coefficients that may not go below 0
+    is_smooth: bool
+
+    def value(self, coefficients: np.ndarray) -> float:
+        squares = 0.5 * np.vdot(coefficients * self.l2, coefficients)
+        return float(squares if self.is_smooth else squares + (np.abs(coefficients) @ self.l1).sum())
+
+    def violation(self, coefficients: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The smallest subgradient of loss plus penalty, which is zero exactly at the optimum."""
+        slope = gradient + self.l2 * coefficients
+        if self.is_smooth:
+            return slope
+        at_zero = np.minimum(slope + self.l1, 0.0) + np.maximum(slope - self.l1, 0.0) * ~self.signed
+        return np.where(coefficients == 0, at_zero, slope + self.l1 * np.sign(coefficients))
+
+
+def penalty(scales: np.ndarray, C: float, l1_ratio: float, signed: bool = False) -> Penalty:
+    """An input made `scale` times larger needs a coefficient that much smaller. The intercept comes first, and is free."""
+    shrink = 1.0 / scales
+    shrink[0] = 0.0
+    l1, l2 = l1_ratio / C * shrink, (1.0 - l1_ratio) / C * shrink**2
+    return Penalty(l1, l2, (shrink > 0) & signed, is_smooth=not (signed or l1.any()))

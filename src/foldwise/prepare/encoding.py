@@ -1,0 +1,69 @@
+"""From a column's counts to the inputs that each of its slots gives the model."""
+
+import numpy as np
+
+from foldwise.core.counts import Counts
+from foldwise.core.partition import Intervals
+from foldwise.prepare.features import Family, Slots
+from foldwise.prepare.recipe import Treatment
+
+NARROW_SLOTS = 320  # a column with more gets no dense Hessian
+
+
+def encode(
+    name: str, treatment: Treatment, counts: Counts, jumps: Intervals | None, positive: int | None, is_wide: bool
+) -> Slots:
+    partition, totals = counts.partition, counts.totals
+    filled = np.flatnonzero(totals > 0)
+    if is_wide:
+        return Slots(name, partition, totals, None, np.ones(len(totals)), ("level",) * len(totals))
+    scales, families = np.ones(0), list[Family]()
+    if len(filled) < 2:
+        basis = np.zeros((len(totals), 0))
+    elif treatment.encoding == "onehot":
+        basis = np.eye(len(totals))[:, filled]
+    elif treatment.encoding == "woe":
+        classes = counts.by_class.shape[1]
+        basis = np.column_stack([counts.woe(one) for one in ([positive or 0] if classes == 2 else range(classes))])
+    elif treatment.encoding == "mapping":
+        basis = _with_flags(_standardised([number for _, number in treatment.mapping], totals), totals)
+    elif treatment.encoding == "flags":
+        basis = _with_flags(np.zeros((1, 0)), totals)
+    else:
+        assert isinstance(partition, Intervals)
+        steps, scales, families = _steps(partition, totals[: partition.bins], jumps)
+        basis = _with_flags(steps, totals)
+    others = basis.shape[1] - len(scales)
+    families += ["level"] * others
+    return Slots(name, partition, totals, basis, np.append(scales, np.ones(others)), tuple(families))
+
+
+def _with_flags(basis: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The ordinary bins' inputs, and a flag for each further slot that has rows: special codes and missing."""
+    bins, width = basis.shape
+    flagged = bins + np.flatnonzero(totals[bins:] > 0)
+    whole = np.zeros((len(totals), width + len(flagged)))
+    whole[:bins, :width] = basis
+    whole[flagged, width + np.arange(len(flagged))] = 1.0
+    return whole
+
+
+def _standardised(numbers: list[float], totals: np.ndarray) -> np.ndarray:
+    weights = totals[: len(numbers)]
+    centred = np.array(numbers) - np.average(numbers, weights=weights)
+    return (centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0))[:, None]
+
+
+def _steps(partition: Intervals, totals: np.ndarray, jumps: Intervals | None) -> tuple[np.ndarray, np.ndarray, list[Family]]:
+    """One input for each cut, so that the penalty falls on the step between neighbouring bins.
+
+    A step's variance grows with the rows around it, which makes the curve a random walk along the ranks.
+    """
+    if partition.bins < 3:  # the line already tells two bins apart
+        return np.zeros((partition.bins, 0)), np.ones(0), []
+    shares = totals / totals.sum()
+    steps = np.tri(partition.bins, partition.bins - 1, -1) - (1.0 - np.cumsum(shares)[:-1])
+    sudden = set(jumps.cuts if jumps else ())
+    families: list[Family] = ["jump" if cut in sudden else "step" for cut in partition.cuts]
+    widths = np.sqrt((shares[1:] + shares[:-1]) / 2 + 1e-6)
+    return steps, np.where([family == "jump" for family in families], 0.3, widths), families

@@ -1,0 +1,130 @@
+"""Several plans on several folds, from as few passes as they can share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.partition import Intervals, Partition
+from foldwise.core.table import Bags
+from foldwise.errors import FoldwiseError
+from foldwise.prepare.block import Packed
+from foldwise.prepare.cells import Cells, count
+from foldwise.prepare.encoding import NARROW_SLOTS, encode
+from foldwise.prepare.features import Entries, Features, Lines, Slots, Words
+from foldwise.prepare.packed import PackedTable
+from foldwise.prepare.partitions import Learned, learn
+from foldwise.prepare.recipe import Plan, Treatment
+from foldwise.prepare.scaling import Moments, centre_and_spread, moments
+
+MOST_TOKENS = 200_000
+_MOST_CELLS = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    features: list[Features]  # for each fold
+    cells: list[Cells]  # for each of the features' slots
+    information: np.ndarray  # (folds, slots' columns): the IV, with two classes and weight of evidence
+
+
+def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> list[Prepared]:
+    """`members` (folds, parts) marks each fold's training rows. Nothing that a fold learns comes from other rows."""
+    summaries = data.blocks.sum(fold_moments, members)
+    treatments = list(dict.fromkeys(pair for one in plans for pair in one.treatments))
+    learned = learn(data, members, treatments, summaries)
+    has_gaps = np.any([one.missing > 0 for one in summaries], axis=0)
+    partitions = {
+        (name, one): _partitions(name, one, learned, len(members))
+        for name, one in treatments
+        if one.encoding != "flags" or one.special or has_gaps[data.layout.numeric[name]]
+    }
+    counted = count(data, members, [(name, folds) for (name, _), folds in partitions.items()])
+    encoded: dict[tuple[str, Treatment], tuple[Cells, list[Slots], list[float]]] = {}
+    for (name, treatment), (cells, folds) in zip(partitions, counted, strict=True):
+        if cells.slots.shape[1] > _MOST_CELLS:
+            raise FoldwiseError(f"There are too many folds to share the bins of {name!r}; use fewer folds.")
+        is_wide = treatment.encoding == "onehot" and max(one.partition.size for one in folds) > NARROW_SLOTS
+        jumps = learned.intervals[name, treatment.rules[1]] if len(treatment.rules) > 1 else [None] * len(folds)
+        slots = [encode(name, treatment, *pair, data.positive, is_wide) for pair in zip(folds, jumps, strict=True)]
+        is_ranked = treatment.encoding == "woe" and data.classes == 2
+        encoded[name, treatment] = cells, slots, [float(one.iv(0).sum()) if is_ranked else 0.0 for one in folds]
+
+    sparse = _sparse_columns(data, members)
+    results = []
+    for one in plans:
+        # Narrow columns first: the solver's dense Hessian covers as many leading columns as it can afford.
+        chosen = [encoded[pair] for pair in one.treatments if pair in encoded]
+        chosen.sort(key=lambda column: column[1][0].basis is None)
+        lined = [(name, treatment.line) for name, treatment in one.treatments if treatment.line]
+        rows = [data.layout.numeric[name] for name, _ in lined]
+        features = [
+            Features(
+                lines(lined, summaries[fold], rows, {name: ends[fold] for name, ends in learned.trimmed.items()}),
+                tuple(slots[fold] for _, slots, _ in chosen),
+                sparse[fold],
+            )
+            for fold in range(len(members))
+        ]
+        results.append(Prepared(features, [cells for cells, _, _ in chosen], np.array([iv for _, _, iv in chosen]).T))
+    return results
+
+
+def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:
+    return [moments(block.numbers, block.weights_in(member)) for member in members]
+
+
+def lines(
+    treated: Sequence[tuple[str, str]], summary: Moments, rows: Sequence[int], trimmed: dict[str, np.ndarray]
+) -> Lines:
+    """From (column, treatment) pairs, and each column's row in the summary."""
+    kinds = np.array([kind for _, kind in treated], str)
+    mean, spread = (values[rows] for values in centre_and_spread(summary, "zscore"))
+    least, span = (values[rows] for values in centre_and_spread(summary, "minmax"))
+    shaping = np.array([np.full(len(rows), -np.inf), np.full(len(rows), np.inf), mean, spread])
+    for at in np.flatnonzero(kinds == "smooth"):
+        shaping[:, at] = trimmed[treated[at][0]]
+    varies = shaping[3] > 0
+    np.divide(1.0, shaping[3], out=shaping[3], where=varies)
+    scales = np.where(varies & (kinds == "none"), spread, 1.0)
+    np.divide(spread, span, out=scales, where=varies & (kinds == "minmax"))
+    origins = np.where(kinds == "none", 0.0, np.where(kinds == "minmax", least, shaping[2]))
+    return Lines(tuple(name for name, _ in treated), shaping, scales, origins)
+
+
+def _partitions(name: str, treatment: Treatment, learned: Learned, folds: int) -> Sequence[Partition]:
+    if (name, treatment) in learned.groups:
+        return learned.groups[name, treatment]
+    by_rule = [learned.intervals[name, rule] for rule in treatment.rules]
+    if len(by_rule) == 2:
+        unions = (sorted({*steps.cuts, *jumps.cuts}) for steps, jumps in zip(*by_rule, strict=True))
+        return [Intervals(tuple(cuts), treatment.special) for cuts in unions]
+    return by_rule[0] if by_rule else [Intervals((), treatment.special)] * folds
+
+
+def _sparse_columns(data: PackedTable, members: np.ndarray) -> list[tuple[Words | Entries, ...]]:
+    columns: list[list[Words | Entries]] = []
+    for name, kind in data.layout.kinds.items():
+        if kind == "matrix":
+            columns.append([Entries(name, data.layout.widths[name])] * len(members))
+        elif kind == "text":
+            found = data.blocks.sum(_document_frequencies, name, members)
+            sizes = members @ data.part_weights.sum(axis=1)
+            columns.append([_words(name, data.layout.levels[name], *pair) for pair in zip(found, sizes, strict=True)])
+    return [tuple(column[fold] for column in columns) for fold in range(len(members))]
+
+
+def _document_frequencies(block: Packed, name: str, members: np.ndarray) -> np.ndarray:
+    text = block.others[name]
+    assert isinstance(text, Bags)
+    rows = text.row_of_entry
+    return np.array([np.bincount(text.found, block.weights_in(one)[rows], len(text.tokens)) for one in members])
+
+
+def _words(name: str, tokens: tuple[str, ...], frequencies: np.ndarray, documents: float) -> Words:
+    """A token found in one row alone teaches little, and is the likeliest to be a name or a number of someone's."""
+    bar = min(1.0, documents / 20)
+    if len(tokens) > MOST_TOKENS:
+        bar = max(bar, np.partition(frequencies, -MOST_TOKENS - 1)[-MOST_TOKENS - 1])
+    kept = np.flatnonzero(frequencies > bar)
+    return Words(name, tokens, kept, 1.0 + np.log((1.0 + documents) / (1.0 + frequencies[kept])))

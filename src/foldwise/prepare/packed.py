@@ -1,0 +1,112 @@
+"""A whole table as packed blocks, which is what every search and estimate passes over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from foldwise.blocks.store import Blocks, MemoryBlocks, block_rows
+from foldwise.core.counts import tally
+from foldwise.core.hashing import mix, uniform
+from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Rows, Selection, Table, Texts
+from foldwise.core.tokens import bags
+from foldwise.prepare.block import BUCKETS, Layout, Packed
+from foldwise.prepare.sample import Sample
+
+# Gives each row's part, and a key that is equal for rows that are not independent of each other.
+PartRule = Callable[[Rows], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class PackedTable:
+    blocks: Blocks[Packed]
+    layout: Layout
+    rows: int
+    part_weights: np.ndarray  # (parts, classes)
+    positive: int | None
+    sample: Sample
+
+    @property
+    def classes(self) -> int:
+        return self.part_weights.shape[1]
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.classes == 2 else self.classes
+
+
+def pack(blocks: Blocks[Rows], rule: PartRule, parts: int, classes: int, positive: int | None) -> PackedTable:
+    if isinstance(blocks, MemoryBlocks):
+        blocks = MemoryBlocks([cut for rows in _tokenised(blocks.blocks) for cut in _recut(rows)])
+    layout = blocks.first(_layout)
+    packed = blocks.map(_pack, layout, rule)
+    rows, part_weights = packed.sum(_part_weights, parts, classes)
+    return PackedTable(packed, layout, rows, part_weights, positive, Sample(packed, rows, len(layout.numeric)))
+
+
+def _tokenised(blocks: list[Rows]) -> list[Rows]:
+    """Text is split into tokens once, against one list of tokens, which tells the folds nothing about the labels."""
+    for name, column in blocks[0].table.columns.items():
+        if isinstance(column, Texts):
+            whole = bags(Texts(np.concatenate([rows.table.columns[name].values for rows in blocks])))  # type: ignore[union-attr]
+            runs = [whole.take(slice(rows.first, rows.first + rows.table.rows)) for rows in blocks]
+            blocks = [
+                replace(rows, table=Table({**rows.table.columns, name: run}, rows.table.rows))
+                for rows, run in zip(blocks, runs, strict=True)
+            ]
+    return blocks
+
+
+def _recut(rows: Rows) -> list[Rows]:
+    count = rows.table.rows
+    pieces = -(-count // block_rows(count, len(rows.table.columns)))
+    if pieces == 1:
+        return [rows]
+    ends = np.linspace(0, count, pieces + pieces % 2 + 1).astype(int).tolist()  # an even number keeps two cores busy
+    return [rows.cut(start, stop) for start, stop in pairwise(ends)]
+
+
+def _layout(rows: Rows) -> Layout:
+    layout = Layout({}, {}, {}, {}, {})
+    for name, column in rows.table.columns.items():
+        if isinstance(column, Numbers):
+            layout.kinds[name], layout.numeric[name] = "numeric", len(layout.numeric)
+        elif isinstance(column, Categories):
+            layout.kinds[name], layout.levels[name] = "categorical", column.levels
+            layout.categorical[name] = len(layout.categorical)
+        elif isinstance(column, Matrix):
+            layout.kinds[name], layout.widths[name] = "matrix", column.values.shape[1]
+        else:
+            layout.kinds[name], layout.levels[name] = "text", bags(column).tokens
+    return layout
+
+
+def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
+    parts, keys = rule(rows)
+    order = np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
+    numbers = np.empty((len(layout.numeric), len(order)))
+    codes = np.empty((len(layout.categorical), len(order)), np.int32)
+    others = {}
+    for name, column in rows.table.columns.items():
+        if isinstance(column, Numbers):
+            numbers[layout.numeric[name]] = column.values[order]
+        elif isinstance(column, Categories):
+            codes[layout.categorical[name]] = column.codes[order]
+        else:
+            others[name] = column.take(order)
+    return Packed(
+        numbers,
+        codes,
+        others,
+        rows.labels[order].astype(np.int32, copy=False),
+        rows.weights[order].astype(np.float64, copy=False),
+        parts[order].astype(np.int32, copy=False),
+        (mix(keys[order], salt=1) % np.uint64(BUCKETS)).astype(np.uint8),
+        uniform(order + rows.first, salt=2).astype(np.float32),
+        order + rows.first,
+    )
+
+
+def _part_weights(block: Packed, parts: int, classes: int) -> tuple[int, np.ndarray]:
+    return len(block.labels), tally(block.parts, parts, block.labels, classes, block.weights)

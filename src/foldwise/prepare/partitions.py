@@ -1,0 +1,117 @@
+"""Each fold's partition of each column, learned from that fold's training rows alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from foldwise.blocks.threads import in_parallel
+from foldwise.core.counts import Counts
+from foldwise.core.partition import Groups, Intervals, Partition
+from foldwise.core.table import level_text
+from foldwise.errors import FoldwiseError, listing
+from foldwise.prepare.binning.distribution import Distribution
+from foldwise.prepare.binning.learn import candidate_partition, learn_groups, learn_intervals
+from foldwise.prepare.binning.rule import BinRule
+from foldwise.prepare.cells import count, count_levels
+from foldwise.prepare.packed import PackedTable
+from foldwise.prepare.recipe import Treatment
+from foldwise.prepare.scaling import Moments
+
+MOST_LEVELS = 5000  # with a weight of their own; rarer levels share one
+_TAIL = 0.005  # the share of rows at each end beyond which a smooth line goes flat
+
+_UNUSED = Distribution(np.empty(0), np.empty(0))
+
+
+@dataclass
+class Learned:
+    """One entry for each fold."""
+
+    intervals: dict[tuple[str, BinRule], list[Intervals]] = field(default_factory=dict)
+    trimmed: dict[str, np.ndarray] = field(default_factory=dict)  # (folds, 4): low, high, mean and spread
+    groups: dict[tuple[str, Treatment], list[Partition]] = field(default_factory=dict)
+
+
+def learn(
+    data: PackedTable, members: np.ndarray, treatments: list[tuple[str, Treatment]], moments: list[Moments]
+) -> Learned:
+    """Work that several treatments of a column have in common is done once."""
+    learned = Learned()
+    numeric: dict[str, list[Treatment]] = {}
+    for name, treatment in treatments:
+        if name in data.layout.numeric and treatment.rules:
+            numeric.setdefault(name, []).append(treatment)
+    if numeric:
+        _learn_numeric(learned, data, members, numeric, moments)
+    categorical = [(name, treatment) for name, treatment in treatments if name in data.layout.categorical]
+    names = list(dict(categorical))
+    by_level = dict(zip(names, count_levels(data, members, names), strict=True))
+    for name, treatment in categorical:
+        levels = data.layout.levels[name]
+        learned.groups[name, treatment] = [_groups(name, treatment, levels, one, data.positive) for one in by_level[name]]
+    return learned
+
+
+def _learn_numeric(
+    learned: Learned, data: PackedTable, members: np.ndarray, wanted: dict[str, list[Treatment]], moments: list[Moments]
+) -> None:
+    weights = data.sample.weights(members)
+
+    def from_sample(name: str) -> dict[tuple[str, bool], list[Intervals]]:
+        """Settles the rules that ignore the labels, and gives the candidates for the others."""
+        row, candidates = data.layout.numeric[name], {}
+        folds = data.sample.distributions(row, weights)
+        for treatment in wanted[name]:
+            if treatment.line == "smooth":
+                learned.trimmed[name] = np.array([_trimmed(one.without(treatment.special)) for one in folds])
+            for rule in treatment.rules:
+                if not rule.supervised:
+                    learned.intervals[name, rule] = [
+                        learn_intervals(rule, one, None, None, ends.low[row], ends.high[row])
+                        for one, ends in zip(folds, moments, strict=True)
+                    ]
+                elif (name, rule.round_cuts) not in candidates:
+                    candidates[name, rule.round_cuts] = [candidate_partition(one, rule) for one in folds]
+        return candidates
+
+    def from_counts(job: tuple[tuple[str, bool], list[Counts]]) -> None:
+        (name, round_cuts), folds = job
+        for rule in {rule for treatment in wanted[name] for rule in treatment.rules}:
+            if rule.supervised and rule.round_cuts == round_cuts:
+                learned.intervals[name, rule] = [learn_intervals(rule, _UNUSED, one, data.positive) for one in folds]
+
+    candidates = {key: folds for found in in_parallel(from_sample, list(wanted)) for key, folds in found.items()}
+    counted = count(data, members, [(name, folds) for (name, _), folds in candidates.items()])
+    list(in_parallel(from_counts, [(key, folds) for key, (_, folds) in zip(candidates, counted, strict=True)]))
+
+
+def _trimmed(distribution: Distribution) -> tuple[float, float, float, float]:
+    values, weights = distribution.values, distribution.weights
+    if len(values) < 2:
+        return 0.0, 0.0, 0.0, 0.0
+    below = np.cumsum(weights)
+    low, high = values[np.searchsorted(below, below[-1] * np.array([_TAIL, 1 - _TAIL]))]
+    if low == high:  # nearly every row has one value, so the tails are all there is to learn from
+        low, high = values[0], values[-1]
+    clipped = values.clip(low, high)
+    mean = weights @ clipped / below[-1]
+    return low, high, mean, np.sqrt(weights @ (clipped - mean) ** 2 / below[-1])
+
+
+def _groups(
+    name: str, treatment: Treatment, levels: tuple[str, ...], counts: np.ndarray, positive: int | None
+) -> Groups:
+    by_level, missing = counts[:-1], counts[-1]
+    if treatment.rules:
+        return learn_groups(treatment.rules[0], levels, by_level, positive, missing)
+    sizes = by_level.sum(axis=1)
+    seen = np.flatnonzero(sizes > 0)
+    if treatment.mapping:
+        groups = Groups(tuple((level_text(level) or "",) for level, _ in treatment.mapping))
+        if unmapped := [levels[at] for at in seen if levels[at] not in groups.slot_of_level]:
+            raise FoldwiseError(f"The mapping for {name!r} has no number for {listing(unmapped)}; add one for each.")
+        return groups
+    by_size = seen[np.argsort(-sizes[seen], kind="stable")]
+    alone, pooled = (np.sort(part).tolist() for part in (by_size[:MOST_LEVELS], by_size[MOST_LEVELS:]))
+    pool = [tuple(levels[at] for at in pooled)] if pooled else []
+    return Groups((*((levels[at],) for at in alone), *pool))

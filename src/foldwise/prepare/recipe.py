@@ -1,0 +1,103 @@
+"""From one point of the grid and the user's per-column settings to what is done with each column. Nothing is learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
+
+from foldwise.errors import FoldwiseError
+from foldwise.prepare.binning.rule import METHODS, BinRule
+from foldwise.prepare.packed import PackedTable
+from foldwise.settings.columns import CategoricalTreatment, ColumnSettings, NumericTreatment
+
+Encoding = Literal["onehot", "woe", "steps", "flags", "mapping"]
+
+_ENCODINGS = get_args(CategoricalTreatment)
+_NO_SETTINGS = ColumnSettings()
+_SMOOTH_WIDTH = 1200  # coefficients that `smooth` may spend on all the numeric columns together
+_JUMP_SIGNIFICANCE = 0.999
+
+
+@dataclass(frozen=True)
+class Recipe:
+    numeric: NumericTreatment = "zscore"
+    categorical: CategoricalTreatment = "onehot"  # also encodes the bins of a binned numeric column
+    bins: int | None = None
+    scorecard: bool = False
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """A numeric column may get a line and slots. `smooth` has two rules: one for steps, then one for jumps."""
+
+    line: Literal["zscore", "minmax", "none", "smooth"] | None
+    encoding: Encoding
+    rules: tuple[BinRule, ...] = ()
+    special: tuple[float, ...] = ()
+    mapping: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    treatments: tuple[tuple[str, Treatment], ...]
+    is_adaptive: bool  # whether each column's share of the penalty is learned
+
+
+def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
+    layout, treatments = data.layout, []
+    room = _SMOOTH_WIDTH // max(len(layout.numeric) * data.outputs, 1)
+    for name, kind in layout.kinds.items():
+        own = settings.get(name, _NO_SETTINGS)
+        try:
+            if kind == "numeric":
+                treatments.append((name, _numeric(recipe, own, room)))
+            elif kind == "categorical":
+                treatments.append((name, _categorical(recipe, own)))
+            if recipe.scorecard and (kind not in ("numeric", "categorical") or treatments[-1][1].encoding != "woe"):
+                raise FoldwiseError("a scorecard holds only bins by weight of evidence; bin the column, or drop it.")
+        except FoldwiseError as error:
+            raise FoldwiseError(f"Column {name!r}: {error}") from None
+    is_adaptive = recipe.numeric == "smooth" or any(one.line == "smooth" for _, one in treatments)
+    return Plan(tuple(treatments), is_adaptive)
+
+
+def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:
+    if own.treatment == "onehot" or own.treatment == "woe":
+        return own.treatment
+    return "woe" if own.trend else recipe.categorical  # one weight for the column keeps the bins' order
+
+
+def _numeric(recipe: Recipe, own: ColumnSettings, room: int) -> Treatment:
+    if own.groups is not None or own.mapping is not None:
+        raise FoldwiseError("groups and mapping are for categories, but this column is numeric; give cuts instead.")
+    return _numeric_treatment(recipe, own, room)
+
+
+@lru_cache(maxsize=1024)  # most columns of a wide table share their settings
+def _numeric_treatment(recipe: Recipe, own: ColumnSettings, room: int) -> Treatment:
+    name = recipe.numeric if own.treatment is None or own.treatment in _ENCODINGS else own.treatment
+    wants_bins = own.cuts is not None or own.missing_to is not None or own.treatment in _ENCODINGS
+    if own.trend or (wants_bins and name not in METHODS):
+        name = "optimal"
+    if name == "smooth":
+        steps = BinRule("quantile", own.bins or recipe.bins or max(min(24, room // 2), 1), special=own.special)
+        jumps = BinRule("chimerge", max(min(48, room // 2), 1), significance=_JUMP_SIGNIFICANCE, special=own.special)
+        return Treatment(name, "steps", (steps, jumps) if room >= 4 else (steps,), own.special)
+    if name == "zscore" or name == "minmax" or name == "none":
+        return Treatment(name, "flags", special=own.special)
+    trend: Literal["monotone"] | None = "monotone" if recipe.scorecard else None
+    rule = BinRule(name, recipe.bins, trend=trend, round_cuts=recipe.scorecard)  # type: ignore[arg-type]
+    return Treatment(None, _encoding(recipe, own), (rule.overridden_by(own),), own.special)
+
+
+def _categorical(recipe: Recipe, own: ColumnSettings) -> Treatment:
+    if own.cuts is not None or own.special:
+        raise FoldwiseError('cuts and special are for numbers; give groups instead, or set kind = "numeric".')
+    if own.treatment not in (None, *_ENCODINGS, *METHODS):
+        raise FoldwiseError(f'{own.treatment} is for numbers; choose onehot or woe, or set kind = "numeric".')
+    if own.mapping is not None:
+        return Treatment(None, "mapping", mapping=tuple(own.mapping.items()))
+    encoding = _encoding(recipe, own)
+    asks_for_groups = (own.groups, own.bins, own.min_share, own.missing_to) != (None,) * 4 or own.treatment in METHODS
+    rules = (BinRule("optimal").overridden_by(own),) if encoding == "woe" or asks_for_groups else ()
+    return Treatment(None, encoding, rules)
