@@ -8,7 +8,13 @@ from numpy.typing import ArrayLike
 from foldwise.core.table import level_text
 from foldwise.errors import FoldwiseError, suggestion
 
-_TRUTH_VALUES = {"false": "0", "true": "1"}
+_TRUTH_VALUES = {"False": "0", "True": "1"}
+
+
+def label_key(label: object) -> str | None:
+    """Equal for 1, 1.0, "1" and True; None for a missing label."""
+    text = level_text(label)
+    return text and _TRUTH_VALUES.get(text, text)
 
 
 def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: object = None) -> int | None:
@@ -24,8 +30,7 @@ def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: o
 
 
 def _loose(label: object) -> str:
-    text = (level_text(label) or "").casefold()
-    return _TRUTH_VALUES.get(text, text)
+    return (label_key(label) or "").casefold()
 
 
 def _find(given: object, classes: Sequence[object]) -> int:

@@ -14,7 +14,6 @@ from scipy.special import betainc, betaincinv
 
 from foldwise.metrics.ranking import Ranking
 
-
 _BATCH = 4096  # thresholds tested at once, so that little is computed past a failure
 
 

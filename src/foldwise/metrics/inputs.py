@@ -1,0 +1,124 @@
+"""Users' labels, scores and weights as checked arrays. Rows are matched by position, whatever their index."""
+
+import warnings
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.errors import FoldwiseError, FoldwiseWarning, listing
+from foldwise.metrics.positive import label_key
+
+_MOST_CLASSES = 5000  # the confusion matrix grows with the square
+
+
+def read_labels(
+    y_true: Any, y_pred: Any, labels: Iterable[Any] | None, positive: object
+) -> tuple[tuple[Any, ...], np.ndarray, np.ndarray]:
+    """The classes, and each row's true and predicted position among them."""
+    true_labels, truth = _factorise("y_true", y_true)
+    predicted_labels, predicted = _factorise("y_pred", y_pred)
+    _check_rows("y_pred", predicted, len(truth))
+    _check_predictions(true_labels, predicted_labels)
+    classes = _classes(true_labels + predicted_labels, positive) if labels is None else list(map(_plain, labels))
+    positions = {label_key(label): position for position, label in enumerate(classes)}
+    if len(positions) < len(classes):
+        raise FoldwiseError("labels names a class twice; list each class once.")
+    if len(classes) > _MOST_CLASSES:
+        raise FoldwiseError(f"There are {len(classes):,} distinct labels, too many to be classes; check the arguments.")
+    if unlisted := [label for label in true_labels + predicted_labels if label_key(label) not in positions]:
+        raise FoldwiseError(f"labels lacks {listing(dict.fromkeys(unlisted))}; list every class that occurs.")
+
+    def recode(found: list[Any], codes: np.ndarray) -> np.ndarray:
+        return np.array([positions[label_key(label)] for label in found], np.int16)[codes]
+
+    return tuple(classes), recode(true_labels, truth), recode(predicted_labels, predicted)
+
+
+def read_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = _numbers("sample_weight", sample_weight, rows)
+    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
+        raise FoldwiseError("sample_weight must be one number for each row, none negative and not all 0.")
+    return weights
+
+
+def read_scores(scores: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
+    """(rows,), or (rows, classes) in the order of `classes`."""
+    values = _numbers("scores", scores, rows)
+    if values.ndim == 1:
+        return values
+    if values.shape[1:] != (len(classes),):
+        raise FoldwiseError(
+            f"scores has the shape {values.shape}, but the classes are {listing(classes)}; "
+            "give one column for each, or name the columns' classes with labels=."
+        )
+    names, keys = [label_key(name) for name in getattr(scores, "columns", ())], list(map(label_key, classes))
+    # A frame whose columns are named after the classes says its own order. 0, 1, 2... is only pandas' default.
+    named = set(names) == set(keys) and names != list(map(str, range(len(keys))))
+    return values[:, [names.index(key) for key in keys]] if named else values
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _flat(values: np.ndarray) -> np.ndarray:
+    return values[:, 0] if values.shape[1:] == (1,) else values
+
+
+def _check_rows(name: str, values: np.ndarray, rows: int) -> None:
+    if values.shape[:1] != (rows,):
+        given = len(np.atleast_1d(values))
+        raise FoldwiseError(f"y_true has {rows:,} rows but {name} has {given:,}; give one value for each row.")
+
+
+def _numbers(name: str, given: Any, rows: int) -> np.ndarray:
+    try:
+        values = _flat(np.asarray(given, np.float64))
+    except (TypeError, ValueError) as error:
+        raise FoldwiseError(f"{name} must hold only numbers, with none missing: {error}.") from error
+    _check_rows(name, values, rows)
+    if not np.isfinite(values).all():
+        raise FoldwiseError(f"{name} has missing or infinite values; drop those rows or fill them in.")
+    return values
+
+
+def _factorise(name: str, given: Any) -> tuple[list[Any], np.ndarray]:
+    """The distinct labels, and each row's position among them."""
+    values = _flat(np.asarray(given) if hasattr(given, "__array__") else np.array(given, object))
+    if values.ndim != 1 or not len(values):
+        raise FoldwiseError(f"{name} must be one label for each row, and not empty; its shape is {values.shape}.")
+    if values.dtype.kind in "biufmM":
+        distinct = np.unique_counts(values).values  # sorts, which beats the hashing in np.unique on few values
+        labels, codes = distinct.tolist(), np.searchsorted(distinct, values)
+    else:
+        cells = values.tolist()
+        positions = {label: position for position, label in enumerate(dict.fromkeys(cells))}
+        labels, codes = list(map(_plain, positions)), np.fromiter(map(positions.get, cells), np.intp, len(cells))
+    if any(label_key(label) is None for label in labels):
+        raise FoldwiseError(f"{name} has missing labels; drop those rows first.")
+    return labels, codes
+
+
+def _check_predictions(true_labels: list[Any], predicted_labels: list[Any]) -> None:
+    known = set(map(label_key, true_labels))
+    strangers = [label for label in predicted_labels if label_key(label) not in known]
+    if any(isinstance(label, float) and not label.is_integer() for label in strangers):
+        raise FoldwiseError("y_pred holds fractions that are not labels; pass predicted labels, and these as scores=.")
+    if len(known) > 1 and len(strangers) == len(predicted_labels):
+        message = f"y_pred ({listing(strangers)}) shares no label with y_true ({listing(true_labels)})."
+        warnings.warn(message, FoldwiseWarning, stacklevel=4)
+
+
+def _classes(found: list[Any], positive: object) -> list[Any]:
+    """Sorted as scikit-learn sorts them, and spelled as they were first seen."""
+    if len(set(map(label_key, found))) == 1:  # a batch with nothing to catch still has a positive class
+        if label_key(found[0]) in ("0", "1"):
+            found = [*found, False, True] if isinstance(found[0], bool) else [*found, 0, 1]
+        elif positive is not None:
+            found = [*found, positive]
+    classes = {label_key(label): label for label in reversed(found)}.values()
+    return sorted(classes, key=lambda label: (0, label) if isinstance(label, Real) else (1, str(label)))
