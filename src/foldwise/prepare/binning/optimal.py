@@ -20,7 +20,7 @@ from foldwise.settings.columns import Trend
 # The sign that makes the rate rise at first, and whether it may then turn and fall.
 _SHAPES = {"ascending": (1.0, False), "descending": (-1.0, False), "peak": (1.0, True), "valley": (-1.0, True)}
 _TRIED = {"none": ("ascending",), "monotone": ("ascending", "descending"), "auto": tuple(_SHAPES)}
-_FLOORS = (0.9995, 0.997, 0.99, 0.97, 0.92, 0.8, 0.6, 0.0)  # as shares of the ceiling
+_FLOORS = (0.9995, 0.997, 0.99, 0.97, 0.95, 0.92, 0.89, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.0)  # as shares of the ceiling
 _TIE = 1e-12  # a gain below this is rounding error, and does not earn another bin
 
 # A turn always fits at least as well, so "auto" takes one only for this much more IV, and this much on a χ² scale.
@@ -154,7 +154,9 @@ def _search(
     best, winner, length, layer = -np.inf, 0, 0, 0
     for count in range(1, bins + 1):
         previous, layer = layer, len(fronts)
-        for stop in range(1, last + 1):
+        if previous == layer:
+            break
+        for stop in range(fronts[previous][0] + 1, last + 1):
             needed = floor - ceiling[bins - count, stop]
             for turned in range(1 + turns if needed < np.inf else 0):
                 offered = 0
@@ -170,9 +172,9 @@ def _search(
                     if first < end and chains[first][0] + gain[stop, start] >= needed:
                         offers[offered] = (chains[first][0] + gain[stop, start], rate, start, first)
                         offered += 1
-                first = len(chains)
-                _keep_front(offers, offered, chains)
-                if len(chains) > first:
+                if offered:
+                    first = len(chains)
+                    _keep_front(offers, offered, chains)
                     fronts.append((stop, turned, first, len(chains)))
                     if stop == last and chains[first][0] > best + _TIE:
                         best, winner, length = chains[first][0], first, count
