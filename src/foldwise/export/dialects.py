@@ -95,7 +95,7 @@ _DIALECTS = [
         whole=r"REGEXP_REPLACE({x}, {whole}, '\1')",
         double="{x}::FLOAT8",
         # OFFSET keeps the planner from pasting the values into each place that uses them.
-        join="CROSS JOIN LATERAL (SELECT {values} OFFSET 0) AS {step} ({declarations})",
+        join="CROSS JOIN LATERAL (SELECT{values}OFFSET 0) AS {step} ({declarations})",
     ),
     Dialect(
         name="mysql",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, indent, tostring
+from xml.sax.saxutils import unescape
 
 import numpy as np
 
@@ -19,18 +20,26 @@ _DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 _NUMERIC = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_MARKED_TEXT = re.compile(r"(?<=>)[^<>\r]*[&\]][^<>\r]*(?=</)")
 
 
 def to_pmml(model: Model) -> str:
     root = _Writer(model).document()
     indent(root)
-    text = tostring(root, "unicode").replace("\r", "&#13;")  # a parser would read it as a line feed
+    text = _MARKED_TEXT.sub(_as_cdata, tostring(root, "unicode"))
+    text = text.replace("\r", "&#13;")  # a parser would read it as a line feed
     if found := _NOT_XML.search(text):
         raise FoldwiseError(
             f"PMML cannot hold the control character {found[0]!r} in a column name, level or label; "
             "remove it from the data and fit again."
         )
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _as_cdata(escaped: re.Match[str]) -> str:
+    """PMML4S (pypmml) drops whatever comes before an entity or a bracket, so it would read R&D as D."""
+    text = unescape(escaped[0])
+    return escaped[0] if "]]>" in text else f"<![CDATA[{text}]]>"
 
 
 def _text(value: Label) -> str:
@@ -119,7 +128,8 @@ class _Writer:
 
     def _by_level(self, column: str, partition: Groups, results: list[float]) -> Element:
         slots = level_slots(partition, on_java=True)
-        trimmed = _apply("replace", _field(column), PADDING, "")
+        # Some evaluators take an empty constant for a missing one, so an empty group is the replacement.
+        trimmed = _apply("replace", _field(column), f"(){PADDING}", "$1")
         text = _apply("replace", trimmed, WHOLE_DECIMAL, "$1") if slots.whole_numbers else trimmed
         words = ("True", "False") if slots.truth_values else ()
         text = _choose([(_apply("equal", _apply("lowercase", trimmed), word.lower()), word) for word in words], text)
