@@ -30,3 +30,8 @@ def check_choice(what: str, given: object, choices: Iterable[object]) -> None:
     allowed = list(choices)
     if given not in allowed:
         raise FoldwiseError(f"Unknown {what} {given!r}; {suggestion(given, allowed)}")
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a name in a file cannot steer the terminal."""
+    return "".join(one if one.isprintable() or one in "\u3000\xa0" else repr(one)[1:-1] for one in text)

@@ -3,11 +3,14 @@
 Numba's cache does not notice a change to a helper in another file, so a kernel and its helpers share one file.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,3 +28,19 @@ def frozen(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     view: np.ndarray = np.ascontiguousarray(array, dtype=dtype).view()
     view.flags.writeable = False
     return view
+
+
+@contextmanager
+def on_compiling(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` the first time that a kernel is not found in the cache."""
+    once = cache(announce)
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            once()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:run_pass", Listener()):
+        yield

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+BUCKETS = 40  # sets of rows whose spread gives every interval and comparison
+
 
 def mix(keys: np.ndarray, salt: int = 0) -> np.ndarray:
     """The SplitMix64 finaliser: uint64 values that look independent for each key and salt."""
@@ -16,3 +18,8 @@ def mix(keys: np.ndarray, salt: int = 0) -> np.ndarray:
 def uniform(keys: np.ndarray, salt: int = 0) -> np.ndarray:
     """A number in [0, 1) for each key."""
     return (mix(keys, salt) >> np.uint64(11)).view(np.int64) * 2.0**-53
+
+
+def bucket_of(keys: np.ndarray) -> np.ndarray:
+    """Rows with one key share a bucket, so buckets are independent even where rows are not."""
+    return (mix(keys, salt=1) % np.uint64(BUCKETS)).astype(np.uint8)

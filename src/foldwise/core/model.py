@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -85,19 +87,33 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
         """The columns that scoring needs."""
         return {term.column: kind_of(term) for term in self.terms}
 
-    def effects(self, table: Table) -> dict[str, np.ndarray]:
-        """What each column adds to each row's log-odds."""
-        effects: dict[str, np.ndarray] = {}
+    def terms_by_column(self) -> dict[str, list[Term]]:
+        grouped: dict[str, list[Term]] = {}
         for term in self.terms:
-            effects[term.column] = term.effect(table.columns[term.column]) + effects.get(term.column, 0.0)
-        return effects
+            grouped.setdefault(term.column, []).append(term)
+        return grouped
+
+    def effects(self, table: Table) -> Iterator[tuple[str, np.ndarray]]:
+        """What each column adds to each row's log-odds."""
+        for name, terms in self.terms_by_column().items():
+            yield name, reduce(np.add, (term.effect(table.columns[name]) for term in terms))
 
     def log_odds(self, table: Table) -> np.ndarray:
         total = np.tile(self.intercept, (table.rows, 1))
         for term in self.terms:
             total += term.effect(table.columns[term.column])
-        # Passing through the whole score gives rows with equal points exactly equal probabilities.
-        return self.scale.log_odds(self.scale.score(total)) if self.scale else total
+        return self._in_whole_points(total)
+
+    def log_odds_of(self, row: Mapping[str, Any]) -> np.ndarray:
+        """The same for one row of floats, levels and text."""
+        effects = [term.effect_of(row[term.column]) for term in self.terms]
+        return self._in_whole_points(
+            np.array([[sum(one) for one in zip(self.intercept.tolist(), *effects, strict=True)]])
+        )
+
+    def _in_whole_points(self, log_odds: np.ndarray) -> np.ndarray:
+        """On a scorecard, rows with equal points get exactly equal probabilities."""
+        return self.scale.log_odds(self.scale.score(log_odds)) if self.scale else log_odds
 
     def probabilities(self, table: Table) -> np.ndarray:
         return class_probabilities(self.log_odds(table), self.link, self.positive)

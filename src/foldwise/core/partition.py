@@ -1,8 +1,10 @@
 """The one answer to "which bin?"."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -106,6 +108,12 @@ class Intervals(_Slots, frozen=True, tag="intervals"):
         slots[np.isnan(column.values)] = self.missing_slot
         return slots
 
+    def slot(self, value: Any) -> int:
+        """`assign` for one float."""
+        if value != value:
+            return self.missing_slot
+        return self.bins + self.special.index(value) if value in self.special else bisect_left(self.cuts, value)
+
 
 class Groups(_Slots, frozen=True, tag="groups"):
     """Bin i holds the levels groups[i]. Any other level goes to the unseen slot."""
@@ -142,6 +150,10 @@ class Groups(_Slots, frozen=True, tag="groups"):
         known, unseen = self.slot_of_level.get, self.unseen_slot
         slots = [known(level, unseen) for level in column.levels]
         return np.array([*slots, self.missing_slot], np.int32).take(column.codes)  # code -1 takes the last
+
+    def slot(self, value: Any) -> int:
+        """`assign` for one level, or None."""
+        return self.missing_slot if value is None else self.slot_of_level.get(value, len(self.groups))
 
 
 Partition = Intervals | Groups

@@ -1,17 +1,26 @@
-"""The parts that a model adds up. Each gives (rows, outputs) in log-odds; 0 is the effect of an average row."""
+"""The parts that a model adds up, in log-odds. For a lookup or a line, 0 is the effect of an average row.
+
+`effect` gives (rows, outputs) for a column. `effect_of` gives the outputs for one value, without NumPy's overhead.
+"""
 
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from foldwise.core.partition import Partition
-from foldwise.core.table import Column, Matrix, Numbers
+from foldwise.core.table import Column, Matrix, Numbers, Texts
 from foldwise.core.tokens import bags, tf_idf
+from foldwise.errors import FoldwiseError
 
 
 class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     column: str
+
+    @cached_property
+    def _listed(self) -> list:
+        return self.weights.tolist()  # type: ignore[attr-defined]
 
 
 class Lookup(_Term, frozen=True, tag="lookup"):
@@ -25,6 +34,9 @@ class Lookup(_Term, frozen=True, tag="lookup"):
 
     def effect(self, column: Column) -> np.ndarray:
         return self.weights.take(self.partition.assign(column), axis=0)
+
+    def effect_of(self, value: Any) -> list[float]:
+        return self._listed[self.partition.slot(value)]
 
 
 class Line(_Term, frozen=True, tag="line"):
@@ -44,6 +56,14 @@ class Line(_Term, frozen=True, tag="line"):
         distance = np.clip(column.values, self.low, self.high) - self.fill
         distance[np.isnan(distance)] = 0.0
         return distance[:, None] * self.weights
+
+    def effect_of(self, value: Any) -> list[float]:
+        if self.low is not None and value < self.low:
+            value = self.low
+        if self.high is not None and value > self.high:
+            value = self.high
+        distance = value - self.fill if value == value else 0.0
+        return [distance * weight for weight in self._listed]
 
 
 class Vocabulary(_Term, frozen=True, tag="vocabulary"):
@@ -71,6 +91,9 @@ class Vocabulary(_Term, frozen=True, tag="vocabulary"):
         sums = [np.bincount(rows, values * weights[places], len(text.starts) - 1) for weights in self.weights.T]
         return np.stack(sums, axis=1, dtype=np.float64)
 
+    def effect_of(self, value: Any) -> list[float]:
+        return self.effect(Texts(np.array([value], object)))[0].tolist()
+
 
 class Product(_Term, frozen=True, tag="product"):
     """A sparse matrix, as it was given, times the weights."""
@@ -83,7 +106,14 @@ class Product(_Term, frozen=True, tag="product"):
 
     def effect(self, column: Column) -> np.ndarray:
         assert isinstance(column, Matrix)
+        if column.values.shape[1] != len(self.weights):
+            raise FoldwiseError(
+                f"The matrix has {column.values.shape[1]:,} columns; the model needs {len(self.weights):,}."
+            )
         return column.values @ self.weights
+
+    def effect_of(self, value: Any) -> list[float]:
+        raise FoldwiseError("The model was fitted on a sparse matrix; call predict_proba on one row of such a matrix.")
 
 
 Term = Lookup | Line | Vocabulary | Product

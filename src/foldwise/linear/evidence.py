@@ -16,11 +16,12 @@ from foldwise.linear.newton import Iterate, Solver
 from foldwise.linear.penalty import penalty
 
 _FAMILIES = ("line", "step", "jump", "level", "sparse")
-_FIRST_VARIANCES = np.array([0.2, 0.3, 0.3, 0.2, 10.0])
+_FIRST_VARIANCES = (0.2, 0.3, 0.03, 0.2, 10.0)
 _ROUNDS = 4
 _TOLERANCE = 1e-4
-_PULL = 1.0  # in well-determined coefficients
-_LOCAL = 3.0
+_DOUBT = (0, 0, 3, 0, 0)
+_PULL = (8, 8, 0, 8, 1)  # in well-determined coefficients
+_LOCAL = 0
 
 
 def adapted_scales(solver: Solver) -> list[np.ndarray]:
@@ -45,7 +46,7 @@ class _Prior:
         groups, self._group = np.unique(np.concatenate(keys), return_inverse=True)
         self._family = groups % count
         self._units = design.scales[1:] ** 2
-        self._variances = _FIRST_VARIANCES[self._family]
+        self._variances = np.array(_FIRST_VARIANCES)[self._family]
         self._local = np.ones(len(self._units))
 
     @property
@@ -58,8 +59,13 @@ class _Prior:
         own = (iterate.solution[:, 1:] ** 2).sum(axis=0) / self._units
         determined = np.bincount(self._group, known)
         squares = np.bincount(self._group, own / self._local)
-        usual = (np.bincount(self._family, squares)[self._family] + 1e-3 * _FIRST_VARIANCES[self._family]) / (np.bincount(self._family, determined)[self._family] + 1e-3)
-        self._variances = ((squares + _PULL * usual) / (determined + _PULL)).clip(1e-6, 1e3)
+        usual = (np.bincount(self._family, squares)[self._family] + 1e-3 * np.array(_FIRST_VARIANCES)[self._family]) / (
+            np.bincount(self._family, determined)[self._family] + 1e-3
+        )
+        self._variances = (
+            (squares + np.array(_PULL)[self._family] * usual)
+            / (determined + np.array(_PULL)[self._family] + np.array(_DOUBT)[self._family] + 1e-9)
+        ).clip(1e-6, 1e3)
         if _LOCAL:
             loc = (own / self._variances[self._group] + _LOCAL) / (known + _LOCAL)
             self._local = np.where(np.isin(self._family[self._group], (1, 2)), loc, 1.0)

@@ -5,6 +5,8 @@ less than `tolerance` times the loss of a model with no columns. Folds share pas
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from copy import copy
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -20,7 +22,7 @@ MOST_PASSES = 1000
 _pools = ThreadpoolController()
 
 
-def single_threaded_blas() -> object:
+def single_threaded_blas() -> AbstractContextManager[object]:
     """A context in which BLAS leaves the cores to the thread pool."""
     return _pools.limit(limits=1, user_api="blas")
 
@@ -88,12 +90,19 @@ class Iterate:
 
 class Solver:
     def __init__(self, objective: Objective) -> None:
-        self.objective = objective
-        folds = list(range(len(objective.designs)))
-        self.starts = objective.evaluate(folds, [objective.base_rates(fold) for fold in folds])
-        self.iterates = [Iterate(fold, point) for fold, point in zip(folds, self.starts, strict=True)]
+        self.objective, self.passes = objective, 1
+        self.starts = objective.starting_points()
+        self.iterates = [Iterate(fold, point) for fold, point in enumerate(self.starts)]
 
-    def refresh(self, iterates: Sequence[Iterate]) -> None:
+    def copy(self) -> "Solver":
+        """A solver that goes on from here by itself."""
+        twin = copy(self)
+        twin.iterates = [copy(one) for one in self.iterates]
+        for one in twin.iterates:
+            one.is_stale = True  # so that the two share no curvature
+        return twin
+
+    def _refresh(self, iterates: Sequence[Iterate]) -> None:
         # Repeated backtracking means that the sample misses rows that matter.
         for exact in (False, True):
             if chosen := [one for one in iterates if (one.setbacks >= 4) == exact]:
@@ -107,14 +116,18 @@ class Solver:
             one.aim(penalty)
         each = in_parallel if active[0].point.coefficients.size > 200 else map
         for _ in range(MOST_PASSES):
-            self.refresh([one for one in active if one.is_stale])
+            self._refresh([one for one in active if one.is_stale])
             unfinished = list(each(lambda one: one.propose(tolerance), active))
             if not (active := [one for one, more in zip(active, unfinished, strict=True) if more]):
                 break
             points = self.objective.evaluate([one.fold for one in active], [one.trial for one in active])
+            self.passes += 1
             for one, point in zip(active, points, strict=True):
                 one.consider(point)
-        return [one.solution for one in self.iterates]
+        solutions = [one.solution for one in self.iterates]
+        if self.objective.outputs > 1 and penalties[0].is_smooth:  # rounding drifts the classes' mean off 0
+            return [one - one.mean(axis=0) for one in solutions]
+        return solutions
 
     @property
     def converged(self) -> bool:

@@ -38,6 +38,7 @@ class Objective:
     ) -> None:
         """`members` (folds, parts) marks each fold's training rows; `cells` follows each fold's `slots`."""
         self.members, self.outputs, self.rows = members, data.outputs, data.rows
+        self.folds = list(range(len(members)))
         self.class_weights = members @ data.part_weights
         self.first_class = (data.positive or 0) if self.outputs == 1 else 0
         self.designs = [
@@ -49,8 +50,11 @@ class Objective:
         self._shaping = np.array([one.lines.shaping for one in features])
         self._blocks = data.blocks.attach(passes.encode, list(cells), [one.sparse for one in features])
 
-    def base_rates(self, fold: int) -> np.ndarray:
+    def starting_points(self) -> list[Point]:
         """The best coefficients that ignore every column."""
+        return self.evaluate(self.folds, [self._base_rates(fold) for fold in self.folds])
+
+    def _base_rates(self, fold: int) -> np.ndarray:
         logs = np.log(self.class_weights[fold])
         coefficients = np.zeros((self.outputs, self.designs[fold].width))
         coefficients[:, 0] = 2 * logs[self.first_class] - logs.sum() if self.outputs == 1 else logs - logs.mean()
@@ -68,7 +72,7 @@ class Objective:
 
     def held_out_losses(self, coefficients: list[np.ndarray], tests: np.ndarray) -> np.ndarray:
         """(folds, buckets) sums of each fold's loss over the parts that `tests` marks for it."""
-        return self._blocks.sum(passes.bucket_losses, self._models(list(range(len(tests))), coefficients, tests))
+        return self._blocks.sum(passes.bucket_losses, self._models(self.folds, coefficients, tests))
 
     def hessians(self, folds: list[int], points: list[Point], exact: bool = False) -> list[Hessian]:
         """A Hessian only steers the step, so a sample of the rows that carry the curvature is enough."""
@@ -78,6 +82,12 @@ class Objective:
         sums = self._blocks.sum(passes.grams, models, requests)
         work = [(design, request.floor, *one) for design, request, one in zip(designs, requests, sums, strict=True)]
         return list((in_parallel if designs[0].dense > 100 else map)(lambda job: _assemble(*job), work))
+
+    def covariances(self) -> list[np.ndarray]:
+        """Of each fold's inputs, for two classes. At the base rates every row has one curvature, so X' D X gives them."""
+        points = self.starting_points()
+        moments = [one.blocks[0] / one.blocks[0][0, 0] for one in self.hessians(self.folds, points, exact=True)]
+        return [one[1:, 1:] - np.outer(one[0, 1:], one[0, 1:]) for one in moments]
 
     def _request(self, design: Design, point: Point, exact: bool) -> passes.GramRequest:
         sample = max(5000, 40 * design.dense * self.outputs, self.rows // 50)

@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 import scipy.sparse as sp
 
+from foldwise.core.hashing import BUCKETS
 from foldwise.linear.sweep import gram_parts, sweep
+from foldwise.prepare.block import Packed
 from foldwise.prepare.cells import Cells
 from foldwise.prepare.features import Entries, Words
-from foldwise.prepare.block import BUCKETS, Packed
 
 _NO_TABLES, _NO_BUCKETS = np.zeros((0, 0, 0)), np.zeros((0, 0))
 
@@ -85,7 +86,11 @@ def loss_and_gradient(block: Block, models: Models) -> tuple[np.ndarray, np.ndar
         return sums, gradients, []
     truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
     by_fold = zip(models.folds, models.members, by_row, strict=True)
-    return sums, gradients, [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
+    return (
+        sums,
+        gradients,
+        [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold],
+    )
 
 
 def bucket_losses(block: Block, models: Models) -> np.ndarray:

@@ -168,7 +168,12 @@ def sweep(
     for start in range(0, len(labels), _TILE):
         stop = min(start + _TILE, len(labels))
         count = stop - start
-        y, part, tile_codes, tile_weights = labels[start:stop], parts[start:stop], codes[start:stop], weights[start:stop]
+        y, part, tile_codes, tile_weights = (
+            labels[start:stop],
+            parts[start:stop],
+            codes[start:stop],
+            weights[start:stop],
+        )
         for fold in range(folds):
             member = members[fold]
             # Rows are sorted by part, so most tiles lie wholly inside or outside a fold.

@@ -6,8 +6,6 @@ import numpy as np
 
 from foldwise.core.table import Categories, Column, Kind, Numbers, Selection, Table
 
-BUCKETS = 40  # independent sets of rows, whose spread gives every interval and comparison
-
 
 @dataclass(frozen=True, eq=False)
 class Packed:

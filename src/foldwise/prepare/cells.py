@@ -9,8 +9,8 @@ from foldwise.blocks.compiled import kernel
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals, Partition, cuts_below
 from foldwise.core.table import Categories, Numbers
-from foldwise.prepare.locate import locate
 from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.locate import locate
 from foldwise.prepare.packed import PackedTable
 
 

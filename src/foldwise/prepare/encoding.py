@@ -54,7 +54,9 @@ def _standardised(numbers: list[float], totals: np.ndarray) -> np.ndarray:
     return (centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0))[:, None]
 
 
-def _steps(partition: Intervals, totals: np.ndarray, jumps: Intervals | None) -> tuple[np.ndarray, np.ndarray, list[Family]]:
+def _steps(
+    partition: Intervals, totals: np.ndarray, jumps: Intervals | None
+) -> tuple[np.ndarray, np.ndarray, list[Family]]:
     """One input for each cut, so that the penalty falls on the step between neighbouring bins.
 
     A step's variance grows with the rows around it, which makes the curve a random walk along the ranks.
@@ -63,7 +65,7 @@ def _steps(partition: Intervals, totals: np.ndarray, jumps: Intervals | None) ->
         return np.zeros((partition.bins, 0)), np.ones(0), []
     shares = totals / totals.sum()
     steps = np.tri(partition.bins, partition.bins - 1, -1) - (1.0 - np.cumsum(shares)[:-1])
-    sudden = set(jumps.cuts if jumps else ())
-    families: list[Family] = ["jump" if cut in sudden else "step" for cut in partition.cuts]
     widths = np.sqrt((shares[1:] + shares[:-1]) / 2 + 1e-6)
-    return steps, np.where([family == "jump" for family in families], 0.3, widths), families
+    sudden = np.searchsorted(partition.edges, jumps.edges if jumps else [])
+    families = list[Family](["step"] * len(widths) + ["jump"] * len(sudden))
+    return np.hstack([steps, steps[:, sudden]]), np.append(widths, np.ones(len(sudden))), families

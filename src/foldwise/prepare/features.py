@@ -134,7 +134,9 @@ class Features:
             return np.hstack(parts) * self.scales
         joined = sp.hstack([sp.csr_array(part) for part in parts], format="csr")
         joined.data *= self.scales[joined.indices]
-        return sp.csr_array((joined.data, joined.indices.astype(np.int32), joined.indptr.astype(np.int32)), joined.shape)
+        return sp.csr_array(
+            (joined.data, joined.indices.astype(np.int32), joined.indptr.astype(np.int32)), joined.shape
+        )
 
     def from_matrix(self, intercept: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The solver's coefficients, given those of a linear model on `matrix`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals, Partition
 from foldwise.core.table import Bags
 from foldwise.errors import FoldwiseError
@@ -30,18 +31,10 @@ class Prepared:
 
 def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> list[Prepared]:
     """`members` (folds, parts) marks each fold's training rows. Nothing that a fold learns comes from other rows."""
-    summaries = data.blocks.sum(fold_moments, members)
     treatments = list(dict.fromkeys(pair for one in plans for pair in one.treatments))
-    learned = learn(data, members, treatments, summaries)
-    has_gaps = np.any([one.missing > 0 for one in summaries], axis=0)
-    partitions = {
-        (name, one): _partitions(name, one, learned, len(members))
-        for name, one in treatments
-        if one.encoding != "flags" or one.special or has_gaps[data.layout.numeric[name]]
-    }
-    counted = count(data, members, [(name, folds) for (name, _), folds in partitions.items()])
+    summaries, learned, counted = counted_partitions(data, members, treatments)
     encoded: dict[tuple[str, Treatment], tuple[Cells, list[Slots], list[float]]] = {}
-    for (name, treatment), (cells, folds) in zip(partitions, counted, strict=True):
+    for (name, treatment), (cells, folds) in counted.items():
         if cells.slots.shape[1] > _MOST_CELLS:
             raise FoldwiseError(f"There are too many folds to share the bins of {name!r}; use fewer folds.")
         is_wide = treatment.encoding == "onehot" and max(one.partition.size for one in folds) > NARROW_SLOTS
@@ -68,6 +61,21 @@ def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> li
         ]
         results.append(Prepared(features, [cells for cells, _, _ in chosen], np.array([iv for _, _, iv in chosen]).T))
     return results
+
+
+def counted_partitions(
+    data: PackedTable, members: np.ndarray, treatments: list[tuple[str, Treatment]]
+) -> tuple[list[Moments], Learned, dict[tuple[str, Treatment], tuple[Cells, list[Counts]]]]:
+    summaries = data.blocks.sum(fold_moments, members)
+    learned = learn(data, members, treatments, summaries)
+    has_gaps = np.any([one.missing > 0 for one in summaries], axis=0)
+    partitions = {
+        (name, one): _partitions(name, one, learned, len(members))
+        for name, one in treatments
+        if one.encoding != "flags" or one.special or has_gaps[data.layout.numeric[name]]
+    }
+    counted = count(data, members, [(name, folds) for (name, _), folds in partitions.items()])
+    return summaries, learned, dict(zip(partitions, counted, strict=True))
 
 
 def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:

@@ -1,6 +1,6 @@
 """A whole table as packed blocks, which is what every search and estimate passes over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from foldwise.blocks.store import Blocks, MemoryBlocks, block_rows
 from foldwise.core.counts import tally
-from foldwise.core.hashing import mix, uniform
-from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Rows, Selection, Table, Texts
+from foldwise.core.hashing import bucket_of, uniform
+from foldwise.core.table import Categories, Matrix, Numbers, Rows, Table, Texts
 from foldwise.core.tokens import bags
-from foldwise.prepare.block import BUCKETS, Layout, Packed
+from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.sample import Sample
 
 # Gives each row's part, and a key that is equal for rows that are not independent of each other.
@@ -36,10 +36,18 @@ class PackedTable:
         return 1 if self.classes == 2 else self.classes
 
 
-def pack(blocks: Blocks[Rows], rule: PartRule, parts: int, classes: int, positive: int | None) -> PackedTable:
+def one_part(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros(rows.table.rows, np.int32), np.arange(rows.first, rows.first + rows.table.rows)
+
+
+def pack(
+    blocks: Blocks[Rows], rule: PartRule, parts: int, classes: int, positive: int | None, dates: Sequence[str] = ()
+) -> PackedTable:
+    """`dates` are columns of numbers that are checked against the target, but are no inputs."""
     if isinstance(blocks, MemoryBlocks):
         blocks = MemoryBlocks([cut for rows in _tokenised(blocks.blocks) for cut in _recut(rows)])
     layout = blocks.first(_layout)
+    layout.kinds.update(dict.fromkeys(dates, "date"))
     packed = blocks.map(_pack, layout, rule)
     rows, part_weights = packed.sum(_part_weights, parts, classes)
     return PackedTable(packed, layout, rows, part_weights, positive, Sample(packed, rows, len(layout.numeric)))
@@ -102,7 +110,7 @@ def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
         rows.labels[order].astype(np.int32, copy=False),
         rows.weights[order].astype(np.float64, copy=False),
         parts[order].astype(np.int32, copy=False),
-        (mix(keys[order], salt=1) % np.uint64(BUCKETS)).astype(np.uint8),
+        bucket_of(keys[order]),
         uniform(order + rows.first, salt=2).astype(np.float32),
         order + rows.first,
     )

@@ -48,7 +48,9 @@ def learn(
     by_level = dict(zip(names, count_levels(data, members, names), strict=True))
     for name, treatment in categorical:
         levels = data.layout.levels[name]
-        learned.groups[name, treatment] = [_groups(name, treatment, levels, one, data.positive) for one in by_level[name]]
+        learned.groups[name, treatment] = [
+            _groups(name, treatment, levels, one, data.positive) for one in by_level[name]
+        ]
     return learned
 
 

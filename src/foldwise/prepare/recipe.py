@@ -53,12 +53,26 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
                 treatments.append((name, _numeric(recipe, own, room)))
             elif kind == "categorical":
                 treatments.append((name, _categorical(recipe, own)))
-            if recipe.scorecard and (kind not in ("numeric", "categorical") or treatments[-1][1].encoding != "woe"):
+            if (
+                recipe.scorecard
+                and kind != "date"
+                and (kind in ("text", "matrix") or treatments[-1][1].encoding != "woe")
+            ):
                 raise FoldwiseError("a scorecard holds only bins by weight of evidence; bin the column, or drop it.")
         except FoldwiseError as error:
             raise FoldwiseError(f"Column {name!r}: {error}") from None
     is_adaptive = recipe.numeric == "smooth" or any(one.line == "smooth" for _, one in treatments)
     return Plan(tuple(treatments), is_adaptive)
+
+
+def binned(rule: BinRule, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> list[tuple[str, Treatment]]:
+    """Every number and category under one rule, apart from what their own settings say."""
+    rules = {
+        name: rule.overridden_by(settings.get(name, _NO_SETTINGS))
+        for name, kind in data.layout.kinds.items()
+        if kind in ("numeric", "categorical")
+    }
+    return [(name, Treatment(None, "woe", (own,), own.special)) for name, own in rules.items()]
 
 
 def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:

@@ -1,0 +1,214 @@
+"""`fw.Classifier`: the search of `fit` as a scikit-learn estimator."""
+
+import warnings
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils import Tags, _safe_indexing, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from foldwise.blocks.threads import limited_to
+from foldwise.core.model import Model, decide
+from foldwise.core.table import Rows, Table
+from foldwise.data.scoring import as_table
+from foldwise.data.training import Training, training_from
+from foldwise.errors import FoldwiseWarning
+from foldwise.estimators.cv_results import cv_results
+from foldwise.estimators.inputs import read_features, read_target
+from foldwise.linear.newton import single_threaded_blas
+from foldwise.metrics.positive import positive_class
+from foldwise.prepare.packed import PackedTable, pack
+from foldwise.scoring.predictor import Predictor
+from foldwise.search.aim import Aim, goal_for, threshold_for, with_threshold
+from foldwise.search.branch import Task
+from foldwise.search.grid import Grid, explicit_grid, grid_for
+from foldwise.search.held_out import LOG_LOSS, Fitted, Scorer, named_scorer, predicted
+from foldwise.search.parts import Units, census
+from foldwise.search.runner import Search, search
+from foldwise.search.schedule import Splitting, schedule
+from foldwise.search.splits import Folds, from_indices, usable
+from foldwise.settings.options import Options, column_settings
+from foldwise.study.findings import about_search
+
+
+def _gives_probabilities(classifier: "Classifier") -> bool:
+    return classifier.estimator is None or hasattr(classifier.estimator, "predict_proba")
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Preparation, model and threshold, chosen by cross-validation and refitted on all rows.
+
+    Parameters
+    ----------
+    grid : a dict or list of dicts over numeric, categorical, bins, penalty, l1_ratio, C and solver. A key left out
+        means zscore, onehot, l2, and a range of C derived from the data. None is the default search of `fit`.
+    estimator : any scikit-learn classifier, in place of logistic regression. Its parameters become grid keys.
+    cv : None for five shuffled, stratified folds; else whatever GridSearchCV takes.
+    scoring : a scikit-learn scorer or its name. None is log loss, or accuracy for an estimator with no probabilities.
+    goal : such as "f1" or "recall>=0.9". With None, `predict` gives the most probable class.
+    confidence : how sure a >= goal must be.
+    positive : the class that the goal, `threshold_` and `oof_scores_` are about; by default 1, true or the rarer one.
+    text : the columns that hold free text.
+    columns : settings for single columns, as in a config file.
+    n_jobs : threads; None is every core.
+    random_state : decides the default folds, and seeds scikit-learn's solvers.
+    """
+
+    def __init__(
+        self,
+        grid: Any = None,
+        *,
+        estimator: Any = None,
+        cv: Any = None,
+        scoring: Any = None,
+        goal: str | None = None,
+        confidence: float = 0.9,
+        positive: Any = None,
+        text: str | Sequence[str] = (),
+        columns: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.grid = grid
+        self.estimator = estimator
+        self.cv = cv
+        self.scoring = scoring
+        self.goal = goal
+        self.confidence = confidence
+        self.positive = positive
+        self.text = text
+        self.columns = columns
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        grid, X = self._grid(), read_features(self, X, reset=True, sparse=True).data
+        self.classes_, labels = read_target(self, y, X.shape[0])
+        is_whole = isinstance(self.random_state, Integral)
+        seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31))
+        with limited_to(self.n_jobs), single_threaded_blas():
+            text = [self.text] if isinstance(self.text, str) else self.text
+            training = training_from(X, self.classes_[labels], sample_weight, text, column_settings(self.columns or {}))
+            positive = positive_class(training.classes, training.class_weights, self.positive)
+            goal = goal_for(self.goal, positive)
+            self.positive_ = None if positive is None else self.classes_[positive]
+            self._positive, self._threshold = positive, None
+            self._kinds, self._names = training.kinds, training.source.columns
+            if groups is not None:
+                codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
+                training = replace(training, blocks=training.blocks.map(_with_groups, codes))
+            data, folds, independent = self._split(training, X, labels, groups, seed)
+            scorer = self._scorer(data, X, labels, sample_weight)
+            task = Task(
+                data, str(getattr(y, "name", None) or "y"), training.classes, training.roles.columns, scorer, seed=seed
+            )
+            found = search(task, grid, folds, np.ones(len(data.part_weights), bool), self.grid is None)
+            (self._fitted,) = found.refit.models()
+            if goal:
+                if independent is None:
+                    independent = census(training.blocks, Units(), training.class_rows).independent_rows()
+                self._aim_at(Aim(goal, self.confidence, independent / training.class_weights), task, found, folds)
+            self._keep(found, data, folds)
+        return self
+
+    def _grid(self) -> Grid:
+        if self.grid is None and self.estimator is None:
+            return grid_for(Options())
+        return explicit_grid({} if self.grid is None else self.grid, self.estimator)
+
+    def _split(
+        self, training: Training, X: Any, labels: np.ndarray, groups: Any, seed: int
+    ) -> tuple[PackedTable, Folds, np.ndarray | None]:
+        if self.cv is None:
+            data, plan = schedule(
+                training, self._positive, Splitting(has_outer=False, by_group=groups is not None, seed=seed)
+            )
+            return data, plan.final, plan.independent_rows
+        # scikit-learn's own reading of a number would let groups straddle the folds.
+        by_group = groups is not None and isinstance(self.cv, Integral)
+        splitter = StratifiedGroupKFold(self.cv) if by_group else check_cv(self.cv, labels, classifier=True)
+        rule, folds = from_indices(list(splitter.split(X, labels, groups)), len(labels))
+        data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), self._positive)
+        return data, usable(folds, data.part_weights, training.classes), None
+
+    def _scorer(self, data: PackedTable, X: Any, labels: np.ndarray, sample_weight: Any) -> Scorer | None:
+        if not callable(self.scoring):
+            return named_scorer(self.scoring or (LOG_LOSS if _gives_probabilities(self) else "accuracy"), data)
+        parts = np.empty(len(labels), int)
+        for order, own in data.blocks.each(lambda block: (block.order, block.parts)):
+            parts[order] = own
+
+        def score(model: Fitted, test: np.ndarray) -> float:
+            twin, rows = copy(self), np.flatnonzero(test[parts])
+            twin._fitted = model
+            weights = {} if sample_weight is None else {"sample_weight": np.asarray(sample_weight)[rows]}
+            return self.scoring(twin, _safe_indexing(X, rows), self.classes_[labels[rows]], **weights)
+
+        return lambda models, tests: list(map(score, models, tests))
+
+    def _aim_at(self, aim: Aim, task: Task, found: Search, folds: Folds) -> None:
+        threshold, _ = threshold_for(task, found, folds, aim)
+        self._threshold, self.goal_met_ = threshold.value, threshold.met
+        if isinstance(self._fitted, Model):
+            self._fitted = with_threshold(self._fitted, threshold, aim)
+        if not threshold.met:
+            warnings.warn(threshold.message, FoldwiseWarning, stacklevel=3)
+
+    def _keep(self, found: Search, data: PackedTable, folds: Folds) -> None:
+        for finding in about_search(found):
+            warnings.warn(finding.message, FoldwiseWarning, stacklevel=3)
+        self.threshold_ = 0.5 if self._threshold is None and data.classes == 2 else self._threshold
+        self.model_ = Predictor(self._fitted) if isinstance(self._fitted, Model) else None
+        self.estimator_ = getattr(self._fitted, "estimator", None)
+        self.best_params_, self.best_score_ = dict(found.winner.params), found.winner.score
+        self.best_index_, self.n_splits_ = found.trials.index(found.winner), len(folds)
+        self.cv_results_ = cv_results(found, len(folds))
+        assert found.winner.fit is not None
+        sums, times = np.zeros((data.rows, data.classes)), np.zeros((data.rows, 1))
+        for rows in predicted(data, found.winner.fit.models(), folds.test):
+            sums[rows.order] += rows.probabilities
+            times[rows.order] += 1
+        means = sums / np.where(times > 0, times, np.nan)
+        self.oof_scores_ = means[:, self._positive] if data.classes == 2 else means
+
+    @property
+    def best_estimator_(self) -> "Classifier":
+        """This fitted classifier, with a grid that holds only the winner."""
+        check_is_fitted(self)
+        return copy(self).set_params(grid={key: [value] for key, value in self.best_params_.items()})
+
+    def _probabilities(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            return self._fitted.probabilities(as_table(X, self._kinds))  # by name, in any order
+        features = read_features(self, X, reset=False, sparse=True)
+        if sp.issparse(features.data) or "matrix" in self._kinds.values():
+            return self._fitted.probabilities(as_table(features.data, self._kinds))
+        places = {name: at for at, name in enumerate(self._names)}
+        found = features.columns({places[name]: kind for name, kind in self._kinds.items()})
+        return self._fitted.probabilities(Table({name: found[places[name]] for name in self._kinds}, features.rows))
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._probabilities(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self._probabilities(X)
+        return self.classes_[decide(probabilities, self._positive, self._threshold)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+
+def _with_groups(rows: Rows, codes: np.ndarray) -> Rows:
+    return replace(rows, groups=codes[rows.first : rows.first + rows.table.rows])

@@ -1,0 +1,48 @@
+"""One regression on a ready matrix, with no folds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from foldwise.blocks.store import MemoryBlocks
+from foldwise.core.table import Matrix, Numbers, Rows, Table
+from foldwise.linear.newton import EXACT, Solver, single_threaded_blas
+from foldwise.linear.objective import Objective
+from foldwise.linear.penalty import penalty
+from foldwise.prepare.features import Entries, Features
+from foldwise.prepare.folds import fold_moments, lines
+from foldwise.prepare.packed import one_part, pack
+
+Coefficients = tuple[np.ndarray, np.ndarray, int, bool]  # intercepts, slopes, iterations, and whether it converged
+
+
+def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_ratio: float) -> Coefficients:
+    """Labels are positions; with two, 1 is positive."""
+    is_sparse = sp.issparse(matrix)
+    columns = (
+        {"matrix": Matrix(sp.csr_array(matrix))}
+        if is_sparse
+        else {str(at): Numbers(one) for at, one in enumerate(matrix.T)}
+    )
+    rows = Rows(Table(columns, len(labels)), labels, weights)
+    data, everything = pack(MemoryBlocks([rows]), one_part, 1, int(labels.max()) + 1, 1), np.ones((1, 1), bool)
+    numeric = data.layout.numeric
+    (summary,) = data.blocks.sum(fold_moments, everything)
+    unscaled = lines([(name, "none") for name in numeric], summary, list(numeric.values()), {})
+    features = Features(unscaled, (), (Entries("matrix", matrix.shape[1]),) if is_sparse else ())
+    with single_threaded_blas():
+        solver = Solver(Objective(data, everything, [features]))
+        (solution,) = solver.solve([penalty(solver.objective.designs[0].scales, C, l1_ratio)], EXACT)
+    intercepts, slopes = solution[:, 0], solution[:, 1:]
+    if not is_sparse:
+        slopes = slopes * unscaled.shaping[3]
+        intercepts = intercepts - slopes @ unscaled.shaping[2]
+    return intercepts - (intercepts.mean() if len(intercepts) > 1 else 0.0), slopes, solver.passes, solver.converged
+
+
+def one_against_rest(fit: Callable[[np.ndarray], Coefficients], labels: np.ndarray) -> Coefficients:
+    fits = [fit((labels == one).astype(np.int32)) for one in range(labels.max() + 1)]
+    intercepts, slopes, iterations, converged = zip(*fits, strict=True)
+    return np.concatenate(intercepts), np.vstack(slopes), max(iterations), all(converged)

@@ -1,0 +1,126 @@
+"""Each metric with a 95% interval, from a jackknife that leaves out one bucket of rows at a time."""
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from scipy.special import stdtrit
+
+from foldwise.metrics.confusion import Confusion
+from foldwise.metrics.outcome import Outcome
+from foldwise.metrics.ranking import Ranking
+
+METRICS = ("roc_auc", "log_loss", "accuracy", "precision", "recall", "f1", "average_precision", "ks")
+
+# Each row tests one outer split and trains the others, so their errors move together, which a jackknife cannot see.
+# benchmarks/simulation.py checks the coverage that this factor on the variance gives.
+_REUSE = 1.5
+
+
+@dataclass(frozen=True)
+class Interval:
+    """NaN where the metric is undefined."""
+
+    value: float
+    low: float
+    high: float
+
+    def __repr__(self) -> str:
+        return "undefined" if math.isnan(self.value) else f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def estimate(
+    outcomes: Sequence[Outcome], positive: int | None, independence: np.ndarray, ranked: bool = True
+) -> dict[str, Interval]:
+    """From one outcome for each outer split. `independence` is each class's independent rows per unit of weight.
+
+    Without `ranked`, the metrics that need the order of the scores are left undefined, which saves the sorting.
+    """
+    pooled = reduce(operator.add, outcomes)
+    lists = [outcome.scores if ranked else [] for outcome in ([*outcomes, pooled] if len(outcomes) > 1 else outcomes)]
+    matrix, loss = pooled.confusion.sum(axis=0), pooled.losses.sum()
+    values = _metrics(matrix, loss, [[one.ranking() for one in scores] for scores in lists], positive)
+
+    above = [[one.by_bucket()[:, ::-1].cumsum(axis=1) for one in scores] for scores in lists]
+    others = [[one.sum(axis=0) - one for one in counts] for counts in above]
+    used = np.flatnonzero(pooled.confusion.any(axis=(1, 2)))
+    left_out = [
+        _metrics(
+            matrix - pooled.confusion[bucket],
+            loss - pooled.losses[bucket],
+            [[Ranking(one[bucket, :, 0], one[bucket, :, 1], one[bucket, :, 0]) for one in counts] for counts in others],
+            positive,
+        )
+        for bucket in used
+    ]
+    reuse = _REUSE if len(outcomes) > 1 else 1.0
+    reach = float(stdtrit(max(len(used) - 1, 1), 0.975))
+    most = _most_rows(matrix * independence[:, None], positive)
+    intervals = {}
+    for name, value, replicates in zip(METRICS, values, np.array(left_out).T, strict=True):
+        known = replicates[~np.isnan(replicates)]
+        variance = reuse * (len(known) - 1) * float(known.var()) if len(known) > 1 else math.inf
+        if name == "log_loss":
+            factor = math.exp(min(reach * math.sqrt(variance) / value, 5.0)) if value > 0 else 1.0
+            intervals[name] = Interval(value, value / factor, value * factor)
+        else:
+            rows = min(
+                value * (1 - value) / variance if variance > 1e-18 and 0 < value < 1 else math.inf, most[name] / reuse
+            )
+            intervals[name] = _wilson(value, rows, reach)
+    return intervals
+
+
+def _metrics(matrix: np.ndarray, loss: float, rankings: list[list[Ranking]], positive: int | None) -> list[float]:
+    """In the order of METRICS. `rankings` holds each split's, then the pooled ones; without a positive, macro means."""
+    confusion = Confusion(matrix.clip(0.0))
+    per_class = (confusion.precision, confusion.recall, confusion.f1)
+    precision, recall, f1 = (_mean(values) if positive is None else float(values[positive]) for values in per_class)
+    # AUC compares rows that one model scored, as different splits' probabilities are not quite on one scale.
+    by_class = zip(*(rankings[:-1] or rankings), strict=True)
+    auc = _mean(
+        [
+            _mean([one.roc_auc for one in splits], [one.positives * one.negatives for one in splits])
+            for splits in by_class
+        ]
+    )
+    average_precision, ks = (
+        _mean([one.average_precision for one in rankings[-1]]),
+        _mean([one.ks for one in rankings[-1]]),
+    )
+    log_loss = float(loss / matrix.sum()) if matrix.sum() > 0 else math.nan
+    return [auc, log_loss, confusion.accuracy, precision, recall, f1, average_precision, ks]
+
+
+def _mean(values: Sequence[float] | np.ndarray, weights: Sequence[float] | None = None) -> float:
+    """Of the values that are defined."""
+    pairs = [pair for pair in zip(values, weights or [1.0] * len(values), strict=True) if not math.isnan(pair[0])]
+    total = sum(weight for _, weight in pairs)
+    return float(sum(value * weight for value, weight in pairs) / total) if total > 0 else math.nan
+
+
+def _most_rows(matrix: np.ndarray, positive: int | None) -> dict[str, float]:
+    """The most evidence that a metric can rest on. It keeps a small, lucky sample from claiming certainty."""
+    truth, flagged = matrix.sum(axis=1), matrix.sum(axis=0)
+    if positive is None:
+        truths, flags = (len(counts[counts > 0]) ** 2 / (1 / counts[counts > 0]).sum() for counts in (truth, flagged))
+        rarest = truths
+    else:
+        truths, flags, rarest = truth[positive], flagged[positive], min(truth[positive], truth.sum() - truth[positive])
+    most = {"accuracy": matrix.sum(), "precision": flags, "recall": truths, "f1": truths + flags}
+    return most | {"roc_auc": 4 * rarest, "average_precision": 2 * truths, "ks": 2 * rarest}
+
+
+def _wilson(value: float, rows: float, reach: float) -> Interval:
+    """The score interval of a proportion seen in this many rows, which stays sound near 0 and 1."""
+    if math.isnan(value):
+        return Interval(math.nan, math.nan, math.nan)
+    if not rows > 0:
+        return Interval(value, 0.0, 1.0)
+    share = reach**2 / rows
+    middle = (value + share / 2) / (1 + share)
+    half = math.sqrt(share * max(value * (1 - value), 0.0) + share**2 / 4) / (1 + share)
+    return Interval(value, float(min(max(middle - half, 0.0), value)), float(max(min(middle + half, 1.0), value)))

@@ -1,0 +1,72 @@
+"""A model on a whole table: log-odds, reasons, and the levels that it has never seen."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from foldwise.blocks.threads import in_parallel
+from foldwise.core.model import Model, class_probabilities, decide
+from foldwise.core.partition import Groups
+from foldwise.core.table import Categories, Table
+from foldwise.core.terms import Lookup
+from foldwise.errors import listing
+
+_RUN = 40_000  # rows whose temporary arrays stay in cache
+
+
+def _in_runs(work: Callable[[Table], np.ndarray], table: Table) -> np.ndarray:
+    starts = range(0, max(table.rows, 1), _RUN)
+    return np.concatenate(list(in_parallel(lambda start: work(table.take(slice(start, start + _RUN))), starts)))
+
+
+def probabilities(model: Model, table: Table) -> np.ndarray:
+    return _in_runs(model.probabilities, table)
+
+
+def points(model: Model, table: Table) -> np.ndarray:
+    assert model.scale is not None
+    return model.scale.score(_in_runs(model.log_odds, table)[:, 0])
+
+
+def reasons(model: Model, table: Table, count: int) -> np.ndarray:
+    """(rows, count) names of the columns that raise each row's risk most above the average; None past the last."""
+
+    def ranked(run: Table) -> np.ndarray:
+        if model.positive is None:  # then the reasons are those for the predicted class
+            toward = decide(class_probabilities(model.log_odds(run), model.link, None), None, None)
+        else:
+            toward = np.full(run.rows, model.positive)
+        raised = [
+            effect[:, 0] if model.link == "logit" else effect[np.arange(run.rows), toward] - effect.mean(axis=1)
+            for _, effect in model.effects(run)
+        ]
+        padded = np.column_stack([*raised, np.zeros((run.rows, count))])
+        order = np.argsort(-padded, axis=1, kind="stable")[:, :count]
+        return np.where(np.take_along_axis(padded, order, axis=1) > 1e-12, order, -1)
+
+    return np.array([*model.kinds, None], object)[_in_runs(ranked, table)]
+
+
+def unseen_levels(model: Model, table: Table) -> Counter[tuple[str, str]]:
+    """Rows for each (column, level) that training never saw."""
+    found: Counter[tuple[str, str]] = Counter()
+    for term in model.terms:
+        column = table.columns[term.column]
+        if isinstance(term, Lookup) and isinstance(term.partition, Groups) and isinstance(column, Categories):
+            known = term.partition.slot_of_level
+            if new := [at for at, level in enumerate(column.levels) if level not in known]:
+                rows = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
+                found.update({(term.column, column.levels[at]): int(rows[at]) for at in new if rows[at]})
+    return found
+
+
+def unseen_notes(found: Counter[tuple[str, str]]) -> list[str]:
+    by_column: dict[str, Counter[str]] = {}
+    for (name, level), rows in found.most_common():
+        by_column.setdefault(name, Counter())[level] = rows
+    return [
+        f"{levels.total():,} {'row has' if levels.total() == 1 else 'rows have'} a level of {name!r} that training "
+        f"never saw ({listing(levels, 3)}), which counts as average risk."
+        for name, levels in by_column.items()
+    ]

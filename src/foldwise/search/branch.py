@@ -1,0 +1,144 @@
+"""Fitting any number of models on one preparation of some folds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from foldwise.blocks.threads import in_parallel
+from foldwise.core.model import Link, Model
+from foldwise.core.points import PointScale
+from foldwise.core.table import Label
+from foldwise.errors import FoldwiseError
+from foldwise.linear.evidence import adapted_scales
+from foldwise.linear.newton import Solver
+from foldwise.linear.objective import Objective
+from foldwise.linear.path import zeroing_C
+from foldwise.linear.penalty import penalty
+from foldwise.linear.screening import Screen, screened
+from foldwise.prepare.block import Packed
+from foldwise.prepare.features import Features
+from foldwise.prepare.folds import Prepared
+from foldwise.prepare.packed import PackedTable
+from foldwise.search.grid import Regression
+from foldwise.search.held_out import Fitted, Scorer
+from foldwise.settings.columns import ColumnSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What stays the same through every search on one table."""
+
+    data: PackedTable
+    target: str
+    classes: tuple[Label, ...]
+    columns: Mapping[str, ColumnSettings] = field(default_factory=dict)
+    scorer: Scorer | None = None  # None is log loss
+    card: tuple[Screen, PointScale] | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One candidate at one C, on each fold."""
+
+    models: Callable[[], Sequence[Fitted]]  # built on demand, as most candidates never need them
+    size: float | None = None  # the mean number of coefficients that are not zero
+    converged: bool = True
+    held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+class Branch:
+    """One preparation on some folds, from which any number of models can be fitted."""
+
+    def __init__(self, task: Task, train: np.ndarray, prepared: Prepared, is_adaptive: bool) -> None:
+        self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, is_adaptive
+        self.features = screened(task.data, train, prepared, task.card[0]) if task.card else prepared.features
+        self._started: tuple[Solver, list[np.ndarray]] | None = None
+        self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []
+
+    def _start(self) -> tuple[Solver, list[np.ndarray]]:
+        if self._started is None:
+            solver = Solver(Objective(self.task.data, self._train, self.features, self._cells))
+            scales = adapted_scales(solver) if self._is_adaptive else [one.scales for one in solver.objective.designs]
+            self._started = solver, scales
+        return self._started
+
+    def first_C(self, model: Regression) -> float:
+        # The adapted penalty is already about right at C = 1.
+        return 0.3 if self._is_adaptive and not model.l1_ratio else zeroing_C(*self._start())
+
+    def path(self, model: Regression, tolerance: float) -> Callable[[float], Fit]:
+        """A function from C to a fit, which starts from the fit before."""
+        if model.solver != "auto":
+            return lambda C: self._named_solver(model, C)
+        start, scales = self._start()
+        solver, signed = start.copy(), self.task.card is not None
+
+        def fit(C: float) -> Fit:
+            solutions = solver.solve([penalty(one, C, model.l1_ratio, signed) for one in scales], tolerance)
+            # A card is scored after its points are rounded, which the solver's own pass cannot do.
+            held_out = None if signed else partial(solver.objective.held_out_losses, solutions)
+            return linear_fit(self.task, self.features, solutions, "softmax", solver.converged, held_out)
+
+        return fit
+
+    def matrices(self) -> list[tuple[Any, np.ndarray, np.ndarray]]:
+        """Each fold's inputs, labels and weights, in the order of the table."""
+        if not self._matrices:
+            data = self.task.data
+            for features, member in zip(self.features, self._train, strict=True):
+                blocks = [block for block in data.blocks.each(Packed.within, member) if len(block.labels)]
+                order = np.argsort(np.concatenate([block.order for block in blocks]))
+                parts = [features.matrix(data.layout.table(block)) for block in blocks]
+                matrix = sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+                labels = np.concatenate([block.labels for block in blocks])
+                weights = np.concatenate([block.weights for block in blocks])
+                self._matrices.append((matrix[order], labels[order], weights[order]))
+        return self._matrices
+
+    def _named_solver(self, model: Regression, C: float) -> Fit:
+        from foldwise.search.foreign import fit_regression
+
+        if self._is_adaptive:
+            raise FoldwiseError("smooth needs the built-in solver; use solver auto, or another treatment.")
+        data, seed = self.task.data, self.task.seed
+        fits = list(in_parallel(lambda rows: fit_regression(model, C, *rows, random_state=seed), self.matrices()))
+        sign = -1.0 if data.outputs == 1 and data.positive == 0 else 1.0
+        solutions = [sign * one.from_matrix(*fit[:2]) for one, fit in zip(self.features, fits, strict=True)]
+        link: Link = "ovr" if model.solver == "liblinear" else "softmax"
+        return linear_fit(self.task, self.features, solutions, link, all(fit[3] for fit in fits))
+
+    def estimator(self, estimator: Any) -> Fit:
+        from foldwise.search.foreign import Foreign, fit_estimator
+
+        fitted = in_parallel(lambda rows: fit_estimator(estimator, *rows), self.matrices())
+        models = [Foreign(*pair) for pair in zip(self.features, fitted, strict=True)]
+        return Fit(lambda: models)
+
+
+def linear_fit(
+    task: Task,
+    features: list[Features],
+    solutions: list[np.ndarray],
+    link: Link,
+    converged: bool,
+    held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> Fit:
+    def model(one: Features, solution: np.ndarray) -> Model:
+        intercept, terms = one.terms(solution)
+        value = Model(
+            target=task.target,
+            classes=task.classes,
+            positive=task.data.positive,
+            link="logit" if len(solution) == 1 else link,
+            intercept=intercept,
+            terms=terms,
+        )
+        return value.as_scorecard(task.card[1]) if task.card else value
+
+    size = float(np.mean([np.count_nonzero(one[:, 1:]) for one in solutions]))
+    return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses)

@@ -1,0 +1,135 @@
+"""The candidates of a search, from an explicit grid or from the defaults."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from numbers import Integral, Real
+from typing import Any, get_args
+
+from foldwise.errors import FoldwiseError, check_choice
+from foldwise.prepare.recipe import Recipe
+from foldwise.settings.columns import CategoricalTreatment, NumericTreatment
+from foldwise.settings.options import Options, PenaltyName, SolverName
+
+_PREPARATION_KEYS = ("numeric", "categorical", "bins")
+_REGRESSION_KEYS = ("penalty", "l1_ratio", "C", "solver")
+_SOLVERS_OF = {
+    "l1": ("auto", "liblinear", "saga"),
+    "l2": get_args(SolverName),
+    "elasticnet": ("auto", "saga"),
+    "none": ("auto", "lbfgs", "newton-cg", "sag", "saga"),
+}
+_DEFAULT_NUMERIC = ("smooth", "zscore", "minmax", "width", "quantile", "chimerge", "optimal")
+
+
+@dataclass(frozen=True)
+class Regression:
+    penalty: PenaltyName = "l2"
+    l1_ratio: float = 0.0
+    solver: SolverName = "auto"
+
+    @property
+    def conflict(self) -> str | None:
+        solvers = _SOLVERS_OF[self.penalty]
+        if self.solver in solvers:
+            return None
+        return f"The solver {self.solver} cannot fit penalty {self.penalty}; use {' or '.join(solvers)}."
+
+
+def regression(penalty: str | None = "l2", l1_ratio: float | None = None, solver: str = "auto") -> Regression:
+    """`l1_ratio` counts only for the elastic net."""
+    penalty = penalty or "none"
+    check_choice("penalty", penalty, get_args(PenaltyName))
+    check_choice("solver", solver, get_args(SolverName))
+    if l1_ratio is not None and not (isinstance(l1_ratio, Real) and 0 <= l1_ratio <= 1):
+        raise FoldwiseError(f"l1_ratio must be from 0 to 1, not {l1_ratio!r}.")
+    ratio = {"l1": 1.0, "elasticnet": 0.5 if l1_ratio is None else float(l1_ratio)}.get(penalty, 0.0)
+    return Regression(penalty, ratio, solver)  # type: ignore[arg-type]
+
+
+def checked_C(C: Any) -> float:
+    if isinstance(C, bool) or not isinstance(C, Real) or not C > 0:
+        raise FoldwiseError(f"C must be a number above 0, not {C!r}.")
+    return float(C)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    stated: dict[str, Any]  # as the user would write it
+    recipe: Recipe
+    model: Any  # a Regression, or an unfitted scikit-learn classifier
+    C: float | None = None  # None leaves a regression's range to the data
+    challenger: str | None = None  # set where the candidate is ranked but cannot win
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    candidates: list[Candidate] = field(default_factory=list)
+    is_default: bool = False  # then clear losers are dropped after the first fold
+
+
+def explicit_grid(grid: Any, estimator: Any = None, scorecard: bool = False) -> Grid:
+    """Every combination, in the order of scikit-learn's ParameterGrid."""
+    parts = [grid] if isinstance(grid, Mapping) else grid
+    if not (isinstance(parts, Sequence) and parts and all(isinstance(part, Mapping) for part in parts)):
+        raise FoldwiseError(
+            "grid must be a dict, or a list of dicts, such as {'penalty': ['l1', 'l2'], 'C': [0.1, 1]}."
+        )
+    candidates = []
+    for part in parts:
+        keys = sorted(part)
+        for values in product(*(_as_list(key, part[key]) for key in keys)):
+            candidates.append(_candidate(dict(zip(keys, values, strict=True)), estimator, scorecard))
+    return Grid(candidates)
+
+
+def grid_for(options: Options) -> Grid:
+    """What the user listed, with the defaults for whatever they did not."""
+    card = options.scorecard
+    if card and set(options.solver) - {"auto"}:
+        raise FoldwiseError("Only the built-in solver keeps a scorecard's points in the order of risk; drop --solver.")
+    optional = {key: values for key in ("bins", "C", "solver") if (values := getattr(options, key))}
+    parts = []
+    for numeric in options.numeric or (("optimal",) if card else _DEFAULT_NUMERIC):
+        is_supervised = card or numeric in ("chimerge", "optimal")
+        usual = ("l2", "l1") if numeric == "zscore" or card else ("l2",)
+        if not options.penalty and options.l1_ratio:
+            usual = ("elasticnet",)
+        for penalty in options.penalty or usual:
+            part = {"numeric": numeric, "penalty": penalty, **optional}
+            part["categorical"] = options.categorical or ("woe" if is_supervised else "onehot")
+            if penalty == "elasticnet":
+                part["l1_ratio"] = options.l1_ratio or 0.5
+            if penalty == "none":
+                part.pop("C", None)
+            if numeric in ("zscore", "minmax", "none"):
+                part.pop("bins", None)
+            parts.append(part)
+    return Grid(explicit_grid(parts, scorecard=card).candidates, is_default=not (options.numeric or card))
+
+
+def _as_list(key: str, values: Any) -> list[Any]:
+    listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not listed:
+        raise FoldwiseError(f"The grid lists no value for {key!r}; give at least one.")
+    return listed
+
+
+def _candidate(stated: dict[str, Any], estimator: Any, scorecard: bool) -> Candidate:
+    own_keys = _REGRESSION_KEYS if estimator is None else tuple(estimator.get_params())
+    for key in stated:
+        check_choice("grid key", key, _PREPARATION_KEYS + own_keys)
+    numeric, categorical = stated.get("numeric", "zscore") or "none", stated.get("categorical", "onehot")
+    check_choice("numeric treatment", numeric, get_args(NumericTreatment))
+    check_choice("category treatment", categorical, get_args(CategoricalTreatment))
+    if (bins := stated.get("bins")) is not None and not (isinstance(bins, Integral) and 1 <= bins <= 256):
+        raise FoldwiseError(f"bins must be a whole number from 1 to 256, not {bins!r}.")
+    recipe = Recipe(numeric, categorical, None if bins is None else int(bins), scorecard)
+    own = {key: value for key, value in stated.items() if key not in _PREPARATION_KEYS}
+    if estimator is not None:
+        from sklearn.base import clone
+
+        return Candidate(stated, recipe, clone(estimator).set_params(**own))
+    C = checked_C(own.pop("C")) if "C" in own else None
+    model = regression(**own)
+    return Candidate(stated, recipe, model, float("inf") if model.penalty == "none" else C)

@@ -1,0 +1,104 @@
+"""Fitted models on the rows that their folds held out, and the scores that rank them."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Protocol
+
+import numpy as np
+
+from foldwise.core.table import Table
+from foldwise.errors import FoldwiseError
+from foldwise.metrics.confusion import Confusion
+from foldwise.metrics.outcome import Judge, Outcome
+from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.packed import PackedTable
+
+LOG_LOSS = "neg_log_loss"
+
+
+class Fitted(Protocol):
+    def probabilities(self, table: Table) -> np.ndarray: ...
+
+
+# One score for each fold, higher being better, from the folds' models and the parts that each held out.
+Scorer = Callable[[Sequence[Fitted], np.ndarray], list[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    order: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    probabilities: np.ndarray
+
+    def __add__(self, other: "Predicted") -> "Predicted":
+        return Predicted(
+            *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+def _scored(block: Packed, layout: Layout, model: Fitted, test: np.ndarray) -> tuple[Packed, np.ndarray] | None:
+    rows = block.within(test)
+    return (rows, model.probabilities(layout.table(rows))) if len(rows.labels) else None
+
+
+def _outcomes(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray, Judge]]) -> list[Outcome | None]:
+    scored = ((_scored(block, layout, model, test), judge) for model, test, judge in jobs)
+    return [one and judge.outcome(one[1], one[0].labels, one[0].weights, one[0].buckets) for one, judge in scored]
+
+
+def outcomes(
+    data: PackedTable, models: Sequence[Fitted], tests: np.ndarray, thresholds: Sequence[float | None] | None = None
+) -> list[Outcome]:
+    judges = [Judge(data.positive, threshold, data.rows) for threshold in thresholds or [None] * len(models)]
+    return data.blocks.sum(_outcomes, data.layout, list(zip(models, tests, judges, strict=True)))  # type: ignore[return-value]
+
+
+def pooled(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> Outcome:
+    return reduce(operator.add, outcomes(data, models, tests))
+
+
+def _predicted(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray]]) -> list[Predicted | None]:
+    scored = (_scored(block, layout, model, test) for model, test in jobs)
+    return [one and Predicted(one[0].order, one[0].labels, one[0].weights, one[1]) for one in scored]
+
+
+def predicted(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> list[Predicted]:
+    """Row by row, so only for a table in memory."""
+    return data.blocks.sum(_predicted, data.layout, list(zip(models, tests, strict=True)))  # type: ignore[return-value]
+
+
+_SUMMED: dict[str, Callable[[Outcome], float]] = {
+    "accuracy": lambda outcome: Confusion(outcome.confusion.sum(axis=0)).accuracy,
+    "roc_auc": lambda outcome: float(np.mean([one.ranking().roc_auc for one in outcome.scores])),
+    "average_precision": lambda outcome: float(np.mean([one.ranking().average_precision for one in outcome.scores])),
+}
+
+
+def check_scoring(name: str, in_memory: bool) -> None:
+    if name == LOG_LOSS or name in _SUMMED:
+        return
+    from foldwise.search.scorers import check_name
+
+    check_name(name)
+    if not in_memory:
+        choices = ", ".join([LOG_LOSS, *_SUMMED])
+        raise FoldwiseError(f"The scoring {name} needs every row in memory; for a table that is not, use {choices}.")
+
+
+def named_scorer(name: str, data: PackedTable) -> Scorer | None:
+    """None for log loss, which the solver's own pass gives."""
+    check_scoring(name, data.blocks.in_memory)
+    if name == LOG_LOSS:
+        return None
+    if name in _SUMMED:
+        return lambda models, tests: [_SUMMED[name](one) for one in outcomes(data, models, tests)]
+    from foldwise.search.scorers import score
+
+    def scorer(models: Sequence[Fitted], tests: np.ndarray) -> list[Any]:
+        rows = predicted(data, models, tests)
+        return [score(name, one.probabilities, one.labels, one.weights, data.positive) for one in rows]
+
+    return scorer

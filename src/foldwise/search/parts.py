@@ -1,0 +1,131 @@
+"""Which part of the table each row belongs to. Folds are sets of parts, so they do not depend on the blocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.blocks.store import Blocks
+from foldwise.core.hashing import mix, uniform
+from foldwise.core.table import Rows
+from foldwise.search.copies import content_keys
+
+_MOST_DEALT = 200_000  # rows of one class; in a larger class, chance alone stratifies well enough
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Gives rows that must stay together one key: their group, their content if they are copies, else their number."""
+
+    coinciding: np.ndarray | None = None  # set where the table holds copies
+
+    def keys(self, rows: Rows) -> np.ndarray:
+        if rows.groups is not None:
+            return rows.groups
+        numbers = np.arange(rows.first, rows.first + rows.table.rows, dtype=np.uint64)
+        if self.coinciding is None:
+            return numbers
+        content = content_keys(rows.table)
+        return np.where(np.isin(content, self.coinciding), numbers, content)
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """The rows of each class, or for a large class those of a sample of the units."""
+
+    keys: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    shares: np.ndarray  # of each class's units that are listed
+
+    def independent_rows(self) -> np.ndarray:
+        """For each class, Kish's effective count of its units. Rows of one unit are taken to tell the same story."""
+        counts = np.zeros(len(self.shares))
+        for label, share in enumerate(self.shares):
+            own = self.labels == label
+            totals = np.bincount(np.unique(self.keys[own], return_inverse=True)[1], self.weights[own])
+            counts[label] = totals.sum() ** 2 / (totals @ totals) / share if totals.any() else 1.0
+        return counts
+
+
+def census(blocks: Blocks[Rows], units: Units, class_rows: np.ndarray) -> Census:
+    shares = np.minimum(1.0, _MOST_DEALT / np.maximum(class_rows, 1))
+    keys, labels, weights = (np.concatenate(part) for part in zip(*blocks.each(_listed, units, shares), strict=True))
+    return Census(keys, labels, weights, shares)
+
+
+def _listed(rows: Rows, units: Units, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    keys = units.keys(rows)
+    chosen = (uniform(keys, salt=3) < shares[rows.labels]) & (rows.weights > 0) & (rows.labels >= 0)
+    return keys[chosen], rows.labels[chosen], rows.weights[chosen]
+
+
+@dataclass(frozen=True, eq=False)
+class Deal:
+    """Gives each unit an outer side and an inner fold, each stratified by class and the second within the first."""
+
+    borders: np.ndarray  # between the outer sides, as shares of the table
+    folds: int
+    salt: int
+    keys: np.ndarray  # ascending: the units that were dealt out one by one
+    dealt: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return (len(self.borders) + 1) * self.folds
+
+    def parts(self, keys: np.ndarray) -> np.ndarray:
+        turns = (mix(keys, self.salt + 1) >> np.uint64(1)).view(np.int64)
+        parts = self.borders.searchsorted(uniform(keys, self.salt)) * self.folds + turns % self.folds
+        if len(self.keys):
+            places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+            parts = np.where(self.keys[places] == keys, self.dealt[places], parts)
+        return parts
+
+
+def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> Deal:
+    """A unit is dealt with the rarest class in it."""
+    salt, whole = 10 + 2 * seed, listed.shares[listed.labels] >= 1
+    keys, unit = np.unique(listed.keys[whole], return_inverse=True)
+    rarity = np.argsort(np.argsort(np.bincount(listed.labels), kind="stable"))[listed.labels[whole]]
+    strata = np.full(len(keys), len(listed.shares))
+    np.minimum.at(strata, unit, rarity)
+    sizes = np.bincount(unit, rarity == strata[unit], len(keys))
+    order = np.argsort(mix(keys, salt))
+    order = order[np.argsort(strata[order].astype(np.int16), kind="stable")]
+    strata, sizes = strata[order], sizes[order]
+    totals = np.bincount(strata, sizes)
+    middles = (sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[strata]) / totals[strata]
+    dealt = np.empty(len(keys), np.int32)
+    dealt[order] = borders.searchsorted(middles) * folds + np.arange(len(keys)) % folds
+    return Deal(borders, folds, salt, keys, dealt)
+
+
+def time_borders(blocks: Blocks[Rows], rows: int, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The times at which periods end, near these shares of the rows, and the share of rows up to each period's end."""
+    times = sampled_times(blocks, rows)
+    ends = np.unique(times[(np.ceil(shares * len(times)).astype(int) - 1).clip(0)])
+    ends = ends[ends < times[-1]]
+    return ends, np.append(times.searchsorted(ends, "right") / len(times), 1.0)
+
+
+def sampled_times(blocks: Blocks[Rows], rows: int) -> np.ndarray:
+    return np.sort(np.concatenate(list(blocks.each(_times, _MOST_DEALT / rows))))
+
+
+def _times(rows: Rows, share: float) -> np.ndarray:
+    assert rows.times is not None
+    return rows.times[uniform(np.arange(rows.first, rows.first + rows.table.rows), salt=3) < share]
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A row's part is its period, where there is a time column, and what its unit was dealt."""
+
+    units: Units
+    deal: Deal
+    period_ends: np.ndarray
+
+    def __call__(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        keys = self.units.keys(rows)
+        periods = 0 if rows.times is None else self.period_ends.searchsorted(rows.times)
+        return periods * self.deal.size + self.deal.parts(keys), keys

@@ -1,0 +1,146 @@
+"""The search: every preparation once per fold, every penalty path on it, then the winner again on all the rows."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from foldwise.blocks.threads import in_parallel
+from foldwise.errors import FoldwiseError
+from foldwise.linear.newton import EXACT
+from foldwise.prepare.folds import Prepared, prepare
+from foldwise.prepare.packed import PackedTable
+from foldwise.prepare.recipe import Plan, plan
+from foldwise.search.branch import Branch, Fit, Task
+from foldwise.search.grid import Candidate, Grid, Regression
+from foldwise.search.splits import Folds
+from foldwise.search.trials import Examiner, Trial, run
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+STEPS = 3  # screening, cross-validation and the refit
+_SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE = 1e-5, 1e-7, 1e-9
+_MOST_FINALISTS = 3
+_NO_COST = 3e-4  # the share of the best score that a simpler candidate may give up
+_SMALL_TABLE = 3_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    trials: list[Trial]  # in the order of the grid
+    winner: Trial
+    refit: Fit
+
+
+def side_by_side(data: PackedTable, work: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+    """On a small table the threads share out whole jobs. On a large one they share out the blocks of each pass."""
+    is_small = data.blocks.in_memory and data.rows * len(data.layout.kinds) <= _SMALL_TABLE
+    return in_parallel(work, items) if is_small else map(work, items)
+
+
+def search(
+    task: Task,
+    grid: Grid,
+    folds: Folds,
+    train: np.ndarray,
+    prefer_simple: bool,
+    step: Callable[[], None] = lambda: None,
+) -> Search:
+    """`train` marks the parts to refit on. `step` is called after each of the STEPS."""
+    plans = {recipe: plan(recipe, task.data, task.columns) for recipe in {one.recipe for one in grid.candidates}}
+    branches: dict[Plan, list[Candidate]] = {}
+    for one in grid.candidates:
+        others = branches.setdefault(plans[one.recipe], [])
+        # Treatments of a kind of column that the table lacks all come to the same thing.
+        if not (grid.is_default and any((one.model, one.C) == (other.model, other.C) for other in others)):
+            others.append(one)
+    dropped: list[Trial] = []
+    if grid.is_default and len(folds) > 1:
+        branches, dropped = _finalists(task, branches, folds)
+    step()
+    trials = _trials(task, branches, folds, _DEFAULT_TOLERANCE if grid.is_default else _TOLERANCE) + dropped
+    places = {one: place for place, one in enumerate(grid.candidates)}
+    trials.sort(key=lambda trial: (places[trial.candidate], trial.C or 0.0))
+    winner = _winner(trials, prefer_simple)
+    step()
+    own, model = plans[winner.candidate.recipe], winner.candidate.model
+    branch = Branch(task, train[None], prepare(task.data, train[None], [own])[0], own.is_adaptive)
+    refit = branch.path(model, EXACT)(winner.C) if winner.C else branch.estimator(model)
+    step()
+    return Search(trials, winner, replace(refit, held_out_losses=None))
+
+
+def _trials(task: Task, branches: dict[Plan, list[Candidate]], folds: Folds, tolerance: float) -> list[Trial]:
+    examiner = Examiner(task, folds.test)
+
+    def one_branch(job: tuple[Plan, Prepared]) -> list[Trial]:
+        own, prepared = job
+        return run(Branch(task, folds.train, prepared, own.is_adaptive), branches[own], examiner, tolerance)
+
+    jobs = list(zip(branches, prepare(task.data, folds.train, list(branches)), strict=True))
+    return [trial for trials in side_by_side(task.data, one_branch, jobs) for trial in trials]
+
+
+def _finalists(
+    task: Task, branches: dict[Plan, list[Candidate]], folds: Folds
+) -> tuple[dict[Plan, list[Candidate]], list[Trial]]:
+    """Try everything on one fold, the last as it has most history. Keep the adaptive treatment, and the best rivals."""
+    rivals = {own: [one for one in candidates if not one.challenger] for own, candidates in branches.items()}
+    trials = _trials(
+        replace(task, scorer=None),
+        {own: ones for own, ones in rivals.items() if ones},
+        folds[-1:],
+        _SCREENING_TOLERANCE,
+    )
+    bests: dict[Candidate, Trial] = {}
+    for trial in sorted(_scored(trials), key=lambda trial: -trial.score):
+        bests.setdefault(trial.candidate, trial)
+    if not bests:
+        return branches, []
+    leader = next(iter(bests.values()))
+    kept = [one for one, trial in bests.items() if one.recipe.numeric == "smooth"]
+    close = [one for one, trial in bests.items() if one not in kept and is_tied(trial, leader)]
+    kept += close[: max(_MOST_FINALISTS - len(kept), 1)]
+    dropped = [
+        replace(
+            trial,
+            status="dropped",
+            fit=None,
+            note=f"Log loss {-trial.score:.4f} on one fold, where the best had {-leader.score:.4f}.",
+        )
+        for one, trial in bests.items()
+        if one not in kept
+    ]
+    left = {own: [one for one in ones if one in kept or one not in bests] for own, ones in branches.items()}
+    return {own: ones for own, ones in left.items() if ones}, dropped
+
+
+def _scored(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.status == "scored" and not trial.candidate.challenger]
+
+
+def is_tied(trial: Trial, other: Trial) -> bool:
+    """Whether a paired t-test at 5% cannot tell the two apart."""
+    gaps = trial.pieces - other.pieces
+    gaps = gaps[~np.isnan(gaps)]
+    if len(gaps) < 2:
+        return True
+    return bool(abs(gaps.mean()) <= stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(len(gaps)))
+
+
+def _winner(trials: list[Trial], prefer_simple: bool) -> Trial:
+    scored = _scored(trials)
+    if not scored:
+        raise FoldwiseError(f"No candidate could be fitted. {trials[0].note}")
+    # A score that is undefined on a fold where a rival's is defined has failed there.
+    most = max(np.count_nonzero(~np.isnan(trial.scores)) for trial in scored)
+    scored = [trial for trial in scored if np.count_nonzero(~np.isnan(trial.scores)) == most]
+    best = max(scored, key=lambda trial: round(trial.score, 12))
+    if not (prefer_simple and isinstance(best.candidate.model, Regression)):
+        return best
+    close = [one for one in scored if one.score >= best.score - _NO_COST * abs(best.score) and is_tied(one, best)]
+    return min(close, key=lambda trial: (trial.fit and trial.fit.size, -trial.score))

@@ -1,0 +1,46 @@
+"""The coefficient table of a scorecard: one coefficient on each column's weight of evidence."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from foldwise.core.counts import Counts
+from foldwise.core.model import Model
+from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.packed import PackedTable
+
+CAVEAT = (
+    "Standard errors and p-values are those of an unpenalised regression on fixed inputs. These bins and columns were "
+    "chosen with the target, which makes p-values too small, and the penalty pulls coefficients towards 0. Use them to "
+    "compare columns, not as tests. VIF is not affected: above 5, a column largely repeats others."
+)
+
+
+def coefficients(data: PackedTable, model: Model, counts: dict[str, Counts]) -> dict[str, Any]:
+    assert model.positive is not None
+    woes = {term.column: counts[term.column].woe(model.positive) for term in model.terms}
+    information, moments = data.blocks.sum(_products, data.layout, model, woes)
+    errors = np.sqrt(np.linalg.pinv(information, hermitian=True).diagonal())[1:]
+    covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
+    inflations = np.linalg.pinv(covariance, hermitian=True).diagonal() * covariance.diagonal()
+    rows = []
+    for term, error, inflation in zip(model.terms, errors, inflations, strict=True):
+        # Read off the card itself, so that it describes the whole points that are in use.
+        totals, woe = counts[term.column].totals, woes[term.column]
+        centred = woe - np.average(woe, weights=totals)
+        slope = float((totals * centred) @ term.weights[:, 0] / (totals @ centred**2))
+        p_value = 2 * ndtr(-abs(slope) / error)
+        rows.append(
+            {"column": term.column, "coefficient": slope, "standard_error": error, "p_value": p_value, "vif": inflation}
+        )
+    return {"rows": rows, "caveat": CAVEAT}
+
+
+def _products(
+    block: Packed, layout: Layout, model: Model, woes: dict[str, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    table = layout.table(block)
+    inputs = [woes[term.column][term.partition.assign(table.columns[term.column])] for term in model.terms]  # type: ignore[union-attr]
+    x = np.array([np.ones(table.rows), *inputs])
+    return (x * block.weights * model.probabilities(table).prod(axis=1)) @ x.T, (x * block.weights) @ x.T

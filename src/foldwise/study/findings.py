@@ -1,0 +1,56 @@
+"""What a reader should worry about, the gravest first."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from foldwise.core.table import Label
+from foldwise.metrics.intervals import Interval
+from foldwise.search.runner import Search
+from foldwise.study.leaks import Finding
+
+_GRAVITY = ("leak", "no_skill", "goal", "few_positives", "not_converged", "date", "order")
+_FEW_ROWS = 50
+_TOO_GOOD = 0.999
+
+
+def about_estimate(intervals: dict[str, Interval], base_log_loss: float, has_leak: bool) -> Iterator[Finding]:
+    auc, loss = intervals["roc_auc"], intervals["log_loss"]
+    if auc.low <= 0.5 or (loss.value >= base_log_loss and auc.low < 0.6):
+        message = f"The model shows no clear skill over the base rate: its AUC is {auc}, and chance is 0.5. Do not rely on it."
+        yield Finding("no_skill", None, message)
+    elif auc.value >= _TOO_GOOD and not has_leak:
+        message = (
+            f"The model is all but perfect (AUC {auc.value:.4f}), though no one column gives the target away. "
+            "Check that several together do not restate it."
+        )
+        yield Finding("leak", None, message)
+
+
+def about_rows(classes: Sequence[Label], independent_rows: np.ndarray, copies: int) -> Iterator[Finding]:
+    rarest = int(independent_rows.argmin())
+    if independent_rows[rarest] < _FEW_ROWS:
+        message = (
+            f"There are only {independent_rows[rarest]:.0f} independent rows of {classes[rarest]!r}: too few to rank "
+            "models or to measure one closely. Read the intervals, not the single figures."
+        )
+        yield Finding("few_positives", None, message)
+    if copies:
+        message = f"{copies:,} {'row is a copy' if copies == 1 else 'rows are copies'} of others. Copies were kept on one side of every split."
+        yield Finding("copies", None, message)
+
+
+def about_search(search: Search) -> Iterator[Finding]:
+    if not (search.refit.converged and search.winner.fit and search.winner.fit.converged):
+        message = "The solver did not converge for the chosen model; try a smaller C, or scaled or binned columns."
+        yield Finding("not_converged", None, message)
+    for status in ("failed", "skipped"):
+        if notes := [trial.note.splitlines()[0] for trial in search.trials if trial.status == status]:
+            subject = "1 candidate" if len(notes) == 1 else f"{len(notes)} candidates"
+            yield Finding(
+                status, None, f"{subject} {'failed' if status == 'failed' else 'could not be tried'}. {notes[0]}"
+            )
+
+
+def gravest_first(found: list[Finding]) -> list[Finding]:
+    return sorted(found, key=lambda one: _GRAVITY.index(one.kind) if one.kind in _GRAVITY else len(_GRAVITY))

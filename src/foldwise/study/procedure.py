@@ -1,0 +1,65 @@
+"""The procedure that makes a model, and the one way of measuring it: run all of it again inside each outer split."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.core.model import Model
+from foldwise.metrics.intervals import Interval, estimate
+from foldwise.metrics.outcome import Outcome
+from foldwise.metrics.ranking import Ranking
+from foldwise.metrics.thresholds import Threshold
+from foldwise.search.aim import Aim, threshold_for, with_threshold
+from foldwise.search.branch import Task
+from foldwise.search.grid import Grid
+from foldwise.search.held_out import outcomes
+from foldwise.search.runner import STEPS, Search, search, side_by_side
+from foldwise.search.schedule import Schedule
+from foldwise.search.splits import Folds
+from foldwise.study.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    search: Search
+    model: Model
+    threshold: Threshold | None = None
+    out_of_fold: Ranking | None = None
+
+
+def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, progress: Progress) -> list[Choice]:
+    """The choice made from all the rows, then the one made from each outer split's training rows."""
+
+    def choose(job: tuple[Grid, Folds, np.ndarray]) -> Choice:
+        own_grid, folds, train = job
+        found = search(task, own_grid, folds, train, prefer_simple=True, step=progress.advance)
+        (model,) = found.refit.models()
+        assert isinstance(model, Model)
+        if aim is None:
+            return Choice(found, model)
+        threshold, ranking = threshold_for(task, found, folds, aim)
+        return Choice(found, with_threshold(model, threshold, aim), threshold, ranking)
+
+    contenders = replace(grid, candidates=[one for one in grid.candidates if not one.challenger])
+    jobs = [(grid, plan.final, np.ones(len(task.data.part_weights), bool))]
+    jobs += [(contenders, folds, train) for folds, train in zip(plan.inner, plan.outer.train, strict=True)]
+    progress.begin("Searching", STEPS * len(jobs))
+    return list(side_by_side(task.data, choose, jobs))
+
+
+def honest_estimate(
+    task: Task, plan: Schedule, final: Choice, outer: list[Choice], independence: np.ndarray
+) -> tuple[list[Outcome], dict[str, Interval]]:
+    data, models = task.data, [one.model for one in outer]
+    seen = outcomes(data, models, plan.outer.test, [model.threshold for model in models])
+    intervals = estimate(seen, data.positive, independence)
+    if final.threshold:
+        # The final model's own threshold may lie away from the splits', so the intervals are widened to cover it too.
+        moved = outcomes(data, models, plan.outer.test, [final.threshold.value] * len(models))
+        for name, other in estimate(moved, data.positive, independence, ranked=False).items():
+            own = intervals[name]
+            if own.value == own.value:
+                intervals[name] = Interval(
+                    own.value, float(np.fmin(own.low, other.low)), float(np.fmax(own.high, other.high))
+                )
+    return seen, intervals

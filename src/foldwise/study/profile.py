@@ -1,0 +1,94 @@
+"""Each column as a reader sees it: a few bins with their counts and effects. The same bins are the drift baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.counts import Counts, tally
+from foldwise.core.model import Baseline, Model, class_probabilities
+from foldwise.core.partition import Groups, Intervals, Partition
+from foldwise.core.table import Numbers
+from foldwise.core.terms import Lookup
+from foldwise.metrics.ranking import Ranking
+from foldwise.prepare.binning.learn import learn_intervals
+from foldwise.prepare.binning.rule import BinRule
+from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.cells import count_levels
+from foldwise.prepare.locate import locate
+from foldwise.prepare.packed import PackedTable
+
+_MOST_BINS = 20
+_CONFIDENCE_CUTS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    baseline: Baseline
+    effects: dict[str, np.ndarray]  # (slots, outputs): the mean log-odds that a column adds in each of its bins
+    importance: dict[str, float]  # the mean distance of a column's effect from the average
+
+
+def watched_score(model: Model, probabilities: np.ndarray) -> Numbers:
+    return Numbers(probabilities.max(axis=1) if model.positive is None else probabilities[:, model.positive].copy())
+
+
+def profile(data: PackedTable, model: Model, out_of_fold: Ranking | None) -> Profile:
+    partitions, score = _partitions(data, model), _score_bins(out_of_fold)
+    score_counts, counts, effects, sizes = data.blocks.sum(_sums, data.layout, model, partitions, score)
+    columns = {name: Counts(partition, counts[name]) for name, partition in partitions.items()}
+    means = {name: effects[name] / np.where(one.totals > 0, one.totals, 1.0)[:, None] for name, one in columns.items()}
+    importance = {name: float(size / data.part_weights.sum()) for name, size in sizes.items()}
+    return Profile(Baseline(Counts(score, score_counts), columns), means, importance)
+
+
+def _score_bins(ranking: Ranking | None) -> Intervals:
+    if ranking is None:
+        return Intervals(_CONFIDENCE_CUTS)
+    tenths = ranking.thresholds[np.searchsorted(ranking.flagged, ranking.flagged[-1] * np.arange(1, 10) / 10)]
+    return Intervals(tuple(sorted({float(f"{cut:.3g}") for cut in tenths})))
+
+
+def _partitions(data: PackedTable, model: Model) -> dict[str, Partition]:
+    """The model's own bins where they are few and are all it uses; else tenths, or the commonest levels."""
+    terms = model.terms_by_column()
+    everything = np.ones((1, len(data.part_weights)), bool)
+    partitions: dict[str, Partition] = {}
+    weights = None
+    for name, kind in model.kinds.items():
+        own = next((term.partition for term in terms[name] if isinstance(term, Lookup)), None)
+        if own and len(terms[name]) == 1 and (1 < own.bins <= _MOST_BINS or model.scale):
+            partitions[name] = own
+        elif kind == "numeric":
+            weights = data.sample.weights(everything) if weights is None else weights
+            rule = BinRule("quantile", special=own.special if isinstance(own, Intervals) else (), round_cuts=True)
+            partitions[name] = learn_intervals(
+                rule, data.sample.distributions(data.layout.numeric[name], weights)[0], None, None
+            )
+        elif isinstance(own, Groups):
+            partitions[name] = _commonest(own, data.layout.levels[name], count_levels(data, everything, [name])[0][0])
+    return partitions
+
+
+def _commonest(own: Groups, levels: tuple[str, ...], by_level: np.ndarray) -> Groups:
+    if own.bins <= _MOST_BINS:
+        return own
+    size = dict(zip(levels, by_level.sum(axis=1).tolist(), strict=False))
+    groups = sorted(own.groups, key=lambda group: -sum(size.get(level, 0.0) for level in group))
+    return Groups((*groups[: _MOST_BINS - 1], tuple(level for group in groups[_MOST_BINS - 1 :] for level in group)))
+
+
+def _sums(
+    block: Packed, layout: Layout, model: Model, partitions: dict[str, Partition], score: Intervals
+) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray], dict[str, float]]:
+    table, classes = layout.table(block), len(model.classes)
+    log_odds = np.tile(model.intercept, (table.rows, 1))
+    counts, effects, sizes = {}, {}, {}
+    for name, effect in model.effects(table):
+        log_odds += effect
+        sizes[name] = float(block.weights @ np.abs(effect).mean(axis=1))
+        if name in partitions:
+            slots, size = partitions[name].assign(table.columns[name], locate), partitions[name].size
+            counts[name] = tally(slots, size, block.labels, classes, block.weights)
+            effects[name] = np.column_stack([np.bincount(slots, one * block.weights, size) for one in effect.T])
+    watched = watched_score(model, class_probabilities(log_odds, model.link, model.positive))
+    return tally(score.assign(watched), score.size, block.labels, classes, block.weights), counts, effects, sizes

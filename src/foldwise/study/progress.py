@@ -1,0 +1,12 @@
+"""How a study tells its caller what it is doing. This one says nothing."""
+
+
+class Progress:
+    def note(self, message: str) -> None:
+        """Something was inferred or left out."""
+
+    def begin(self, work: str, steps: int | None = None) -> None:
+        """A new stage starts."""
+
+    def advance(self) -> None:
+        """One of the stage's steps is done. Any thread may call this."""

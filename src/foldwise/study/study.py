@@ -1,0 +1,135 @@
+"""From labelled rows to a model and everything that result.json says about it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import msgspec
+
+from foldwise.core.model import Model
+from foldwise.core.points import PointScale
+from foldwise.data.scoring import Labelled
+from foldwise.data.training import Training
+from foldwise.errors import FoldwiseError
+from foldwise.linear.screening import Screen
+from foldwise.metrics.positive import positive_class
+from foldwise.prepare.packed import PackedTable
+from foldwise.prepare.recipe import Recipe
+from foldwise.search.aim import Aim, goal_for
+from foldwise.search.branch import Task
+from foldwise.search.grid import Candidate, Grid, grid_for
+from foldwise.search.held_out import named_scorer
+from foldwise.search.schedule import Splitting, schedule
+from foldwise.settings.options import Options
+from foldwise.study import findings
+from foldwise.study.coefficients import coefficients
+from foldwise.study.columns import describe_columns
+from foldwise.study.leaderboard import described, leaderboard
+from foldwise.study.leaks import Finding, leaks, row_order
+from foldwise.study.measure import measure, unseen_labels
+from foldwise.study.performance import performance
+from foldwise.study.procedure import Choice, choose_everywhere, honest_estimate
+from foldwise.study.profile import profile
+from foldwise.study.progress import Progress
+from foldwise.study.result import versions
+
+
+def conduct(
+    training: Training, test: Labelled | None, options: Options, progress: Progress
+) -> tuple[Model, dict[str, Any]]:
+    classes = training.classes
+    positive = positive_class(classes, training.class_weights, options.positive)
+    goal = goal_for(options.goal or "f1", positive)
+    if options.scorecard and len(classes) > 2:
+        raise FoldwiseError(f"A scorecard needs two classes, but {training.target!r} has {len(classes)}; merge some.")
+    grid = _with_challengers(grid_for(options), options)
+    how = Splitting(options.folds, options.holdout, test is None, bool(options.group), bool(options.time), options.seed)
+    data, plan = schedule(training, positive, how)
+    independence = plan.independent_rows / training.class_weights
+    aim = goal and Aim(goal, options.confidence, independence)
+    task = Task(
+        data,
+        training.target,
+        classes,
+        training.roles.columns,
+        named_scorer(options.scoring, data),
+        _card(options),
+        options.seed,
+    )
+    final, *outer = choose_everywhere(task, grid, plan, aim, progress)
+
+    progress.begin("Measuring")
+    if test is None:
+        outcomes, intervals = honest_estimate(task, plan, final, outer, independence)
+    else:
+        outcome, intervals = measure(final.model, test)
+        outcomes = [outcome]
+    seen = profile(data, final.model, final.out_of_fold)
+    model = msgspec.structs.replace(final.model, baseline=seen.baseline)
+    measured = performance(outcomes, intervals, plan.method, classes, positive)
+    found = list(leaks(data, classes))
+    found += findings.about_estimate(
+        intervals, measured["estimate"]["base_log_loss"], any(one.kind == "leak" for one in found)
+    )
+    found += _about_choices(data, final, options)
+    found += [*findings.about_rows(classes, plan.independent_rows, plan.copies), *findings.about_search(final.search)]
+    found += unseen_labels(test) if test else []
+    return model, {
+        "target": training.target,
+        "classes": classes,
+        "positive": None if positive is None else classes[positive],
+        "rows": training.rows,
+        "class_rows": training.class_rows,
+        "unlabelled_rows": training.unlabelled,
+        "chosen": {
+            key: value for key, value in described(final.search.winner).items() if value is not None or key == "C"
+        },
+        "threshold": _threshold(final, options),
+        **measured,
+        "findings": [asdict(one) for one in findings.gravest_first(found)],
+        "scoring": options.scoring,
+        "folds": len(plan.final),
+        "leaderboard": leaderboard(final.search),
+        "columns": describe_columns(training.columns, model, seen),
+        "coefficients": coefficients(data, model, seen.baseline.columns) if model.scale and model.terms else None,
+        "data": {"files": [path.name for path in training.source.paths], "sha256": training.fingerprint},
+        "notes": [*training.source.notes, *training.notes],
+        "settings": msgspec.to_builtins(options) | {"seed": options.seed},
+        "versions": versions(),
+    }
+
+
+def _card(options: Options) -> tuple[Screen, PointScale] | None:
+    if not options.scorecard:
+        return None
+    screen = Screen(options.min_iv, options.max_correlation, options.max_columns)
+    return screen, PointScale(options.base_score, options.base_odds, options.pdo)
+
+
+def _with_challengers(grid: Grid, options: Options) -> Grid:
+    if not options.challenger:
+        return grid
+    from foldwise.search.foreign import challenger
+
+    # Trees and neighbours do better with one number for a category than with a column for each level.
+    recipes = {name: Recipe("zscore", "onehot" if name == "sgd" else "woe") for name in options.challenger}
+    extra = [Candidate({}, recipe, challenger(name, options.seed), challenger=name) for name, recipe in recipes.items()]
+    return Grid(grid.candidates + extra, grid.is_default)
+
+
+def _threshold(final: Choice, options: Options) -> dict[str, Any]:
+    if final.threshold is None:
+        return {"value": None, "goal": options.goal or "f1", "met": True}
+    return {"goal": final.model.goal, "confidence": final.model.confidence, **asdict(final.threshold)}
+
+
+def _about_choices(data: PackedTable, final: Choice, options: Options) -> Iterator[Finding]:
+    if final.threshold and not final.threshold.met:
+        yield Finding("goal", None, final.threshold.message)
+    if not options.time:
+        yield from row_order(data)
+    if any(one.cuts is not None or one.groups is not None for one in options.columns.values()):
+        message = (
+            "Some bins were given. If they were chosen by looking at these rows' labels, the estimate is a little high."
+        )
+        yield Finding("given_bins", None, message)
