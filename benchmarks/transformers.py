@@ -1,0 +1,61 @@
+"""`fit_transform` of each transformer against its scikit-learn or pandas counterpart."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy.sparse import issparse
+from sklearn import preprocessing
+
+import foldwise as fw
+from benchmarks.harness import Comparison, timed
+
+TITLE = "Scaler, Binner and Encoder"
+SHAPES = [(1_000, 10, 1), (1_000, 2_000, 1), (1_000_000, 10, 2)]  # rows, columns, goal
+
+
+def forms(array, frame_values):
+    columns = {f"x{position}": values for position, values in enumerate(frame_values)}
+    yield "NumPy", array
+    yield "pandas", pd.DataFrame(columns)
+    yield "polars", pl.DataFrame(columns)
+
+
+def number_pairs():
+    bins = partial(preprocessing.KBinsDiscretizer, 10, encode="ordinal", random_state=0)
+    yield "z-score", fw.Scaler("zscore"), preprocessing.StandardScaler()
+    yield "Min-max", fw.Scaler("minmax"), preprocessing.MinMaxScaler()
+    yield "Equal width", fw.Binner("width"), bins(strategy="uniform")
+    yield "Quantile", fw.Binner("quantile"), bins(strategy="quantile")
+
+
+def category_pairs():
+    yield "Label codes", fw.Encoder("label"), preprocessing.OrdinalEncoder()
+    yield "Sparse one-hot", fw.Encoder(sparse_output=True), preprocessing.OneHotEncoder()
+
+
+def compare(work, ours, peer_name, peer, X, goal):
+    ours.fit_transform(X[:100])  # loads the kernels
+    (seconds, found), (peer_seconds, expected) = (
+        timed(partial(one, X), budget=1) for one in (ours.fit_transform, peer)
+    )
+    different = (found != expected).nnz if issparse(found) else (~np.isclose(found, np.asarray(expected))).sum()
+    answers = f"{different / np.prod(found.shape):.2%} of values differ" if different else "equal"
+    return Comparison(work, peer_name, peer_seconds, seconds, goal, answers)
+
+
+def run():
+    rng = np.random.default_rng(0)
+    for rows, columns, goal in SHAPES:
+        numbers, codes = rng.normal(size=(rows, columns)), rng.integers(0, 8, (rows, columns))
+        words = np.array([f"level {code}" for code in range(8)], object)[codes.T]
+        # The array of categories holds whole numbers, and the frames hold text.
+        for pairs, inputs in ((number_pairs, forms(numbers, numbers.T)), (category_pairs, forms(codes, words))):
+            for form, X in inputs:
+                size = f"{rows:,} × {columns:,}, {form}"
+                for work, ours, peer in pairs():
+                    yield compare(f"{work}, {size}", ours, type(peer).__name__, peer.fit_transform, X, goal)
+                if pairs is category_pairs and form == "pandas":
+                    ours = fw.Encoder(dtype=bool)
+                    yield compare(f"Dense one-hot, {size}", ours, "pandas.get_dummies", pd.get_dummies, X, goal)

@@ -1,0 +1,137 @@
+"""scikit-learn's input protocol: the shapes, names and errors that its checks and its users expect."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
+
+from foldwise.blocks.store import block_rows
+from foldwise.core.table import Categories, Column, Kind
+from foldwise.data.frames import column_names, is_a
+from foldwise.data.scoring import as_table
+from foldwise.errors import FoldwiseError, suggestion
+from foldwise.metrics.inputs import read_weights
+
+
+class NotClasses(FoldwiseError):
+    """A y that a classifier cannot learn from, though a regressor might."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A checked X, with its columns by position."""
+
+    data: Any  # a 2-D array, a CSR matrix, or the user's own frame
+    library: str | None = None  # "pandas" or "polars" for a frame
+
+    @property
+    def rows(self) -> int:
+        return self.data.shape[0]
+
+    @cached_property
+    def keys(self) -> list[Hashable]:
+        """What the user calls each column: its label in a frame, its position in an array."""
+        return list(self.data.columns if self.library else range(self.data.shape[1]))
+
+    @property
+    def blocks(self) -> list[slice]:
+        """Runs of rows to share among threads."""
+        size = block_rows(self.rows, 1)
+        return [slice(start, start + size) for start in range(0, self.rows, size)]
+
+    def native(self, position: int) -> Any:
+        """One column, as the user gave it."""
+        return getattr(self.data, "iloc", self.data)[:, position]
+
+    def typed(self) -> dict[int, Column]:
+        """Every column, as numbers or categories according to its type."""
+        return dict(enumerate(as_table(self.data).columns.values()))
+
+    def columns(self, kinds: Mapping[int, Kind]) -> dict[int, Column]:
+        if not kinds:
+            return {}
+        names = column_names(self.data)
+        found = as_table(self.data, {names[at]: kind for at, kind in kinds.items()}).columns
+        return {at: found[names[at]] for at in kinds}
+
+    def levels(self, position: int, column: Categories, weights: np.ndarray | None = None) -> dict[int, Any]:
+        """The user's own value for each code that occurs, in the order that the column declares, or else sorted."""
+        rows = np.arange(self.rows) if weights is None else weights.nonzero()[0]
+        row_of_code = np.full(len(column.levels) + 1, -1)
+        row_of_code[column.codes if weights is None else column.codes[rows]] = rows
+        codes = (row_of_code[:-1] >= 0).nonzero()[0]
+        native = self.native(position)
+        values = listed(getattr(native, "iloc", native)[row_of_code[codes]])
+        declared = getattr(native.dtype, "categories", None)  # of pandas' category and polars' Enum
+        ranks = {value: rank for rank, value in enumerate(declared)} if hasattr(declared, "to_list") else {}
+
+        def place(pair: tuple[int, Any]) -> tuple:
+            value = pair[1]
+            return (ranks[value],) if ranks else (0, value) if isinstance(value, Real) else (1, str(value))
+
+        return dict(sorted(zip(codes.tolist(), values, strict=True), key=place))
+
+
+def read_features(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> Features:
+    """With `reset`, records `n_features_in_` and `feature_names_in_`; without, checks X against them."""
+    library = next((name for name in ("pandas", "polars") if is_a(X, name, "DataFrame")), None)
+    if library is None:
+        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+            X = np.array(X, object)  # or numbers and NaN beside text would become text too
+        X = check_array(X, "csr" if sparse else False, dtype=None, ensure_all_finite=False, estimator=estimator)
+    elif 0 in X.shape:
+        raise FoldwiseError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; at least one of each is needed.")
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return Features(X, library)
+
+
+def read_target(estimator: Any, y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's int32 position among them. Rows are matched by position, not by index."""
+    if y is None:
+        raise FoldwiseError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.shape[1:] > (1,):
+        raise NotClasses(f"y should be a 1d array of labels, but has the shape {values.shape}.")
+    values = values if values.ndim == 1 else column_or_1d(values, warn=True)
+    if len(values) != rows:
+        raise FoldwiseError(f"X has {rows:,} rows but y has {len(values):,}; give one label for each row.")
+    if values.dtype.kind == "f" and (values != np.floor(values))[values == values].any():
+        raise NotClasses("Unknown label type: y is continuous, but classes are needed; cut it into classes first.")
+    target = Features(values[:, None])
+    [column] = target.columns({0: "categorical"}).values()
+    assert isinstance(column, Categories)
+    if column.codes.min() < 0 or (values.dtype.kind == "f" and np.isinf(values).any()):
+        raise NotClasses("Input y contains NaN, infinity or blank labels; drop those rows first.")
+    found = target.levels(0, column)
+    position = np.zeros(len(column.levels), np.int32)
+    position[list(found)] = np.arange(len(found))
+    return np.array(list(found.values()), values.dtype), position.take(column.codes)
+
+
+def read_sample_weight(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is not None and not np.asarray(sample_weight).any():
+        raise FoldwiseError("Every sample_weight is zero; give some rows a weight above that.")
+    return read_weights(sample_weight, rows)
+
+
+def listed(column: Any) -> list[Any]:
+    return column.tolist() if isinstance(column, np.ndarray) else column.to_list()
+
+
+def position_of(column: Any, keys: list[Hashable]) -> int:
+    """A column by its name or by its position."""
+    if column in keys:
+        return keys.index(column)
+    if isinstance(column, Integral) and 0 <= int(column) < len(keys):
+        return int(column)
+    raise FoldwiseError(f"There is no column {column!r}; {suggestion(column, keys)}")
+
+
+def input_names(estimator: Any, input_features: Any) -> list[str]:
+    """The names for `get_feature_names_out` to build on, checked against those seen at fit."""
+    return OneToOneFeatureMixin.get_feature_names_out(estimator, input_features).tolist()
