@@ -209,7 +209,7 @@ def _cells(column: Column, rule: BinRule, sample: np.ndarray | slice, weights: n
         return candidate_partition(distribution(column.values[sample], weights), rule)
     if rule.cuts is not None:
         return learn_intervals(rule, _NO_VALUES, None, None)
-    values = column.values
+    values = np.ascontiguousarray(column.values)
     if rule.method == "width" and weights is None and not (rule.special or rule.min_share):
         values = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])  # only the ends matter, so skip the sort
     return learn_intervals(rule, distribution(values, weights), None, None)

@@ -11,14 +11,11 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from foldwise.blocks.threads import in_parallel
 from foldwise.core.partition import Groups
 from foldwise.core.table import Categories, Column, Kind
 from foldwise.errors import FoldwiseError, FoldwiseWarning, check_choice, listing
 from foldwise.estimators.inputs import Features, input_names, read_features, read_sample_weight
 from foldwise.estimators.outputs import Layout
-
-_THREADED_ROWS = 10_000  # with fewer, a column's work is mostly Python, which threads only slow down
 
 
 @contextmanager
@@ -36,7 +33,7 @@ def each_column(work: Callable[[int], Any], positions: Iterable[int], features: 
         with naming(features.keys[position]):
             return position, work(position)
 
-    return dict(in_parallel(named, positions) if features.rows >= _THREADED_ROWS else map(named, positions))
+    return dict(features.across(named, positions))
 
 
 class SlotTransformer(TransformerMixin, BaseEstimator):
@@ -90,7 +87,7 @@ class SlotTransformer(TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> tuple[Features, dict[int, Column]]:
         check_choice("choice for unseen", self.unseen, ("warn", "ignore", "error"))
-        vars(self).pop("_layout", None)  # a refit that fails must not leave the last fit under new names
+        self.__dict__.pop("_layout", None)  # a refit that fails must not leave the last fit under new names
         features = read_features(self, X, reset=True)
         self._keys, self._library = features.keys, features.library
         self._layout, columns = self._learn(features, y, read_sample_weight(sample_weight, features.rows))

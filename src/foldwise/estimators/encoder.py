@@ -73,7 +73,7 @@ class Encoder(SlotTransformer):
         check_is_fitted(self, "_layout")
         if self.method == "woe":
             raise FoldwiseError("Levels can share a weight of evidence, so method='woe' has no inverse.")
-        coded = X.tocsc() if issparse(X) else np.asarray(X)
+        coded: Any = X.tocsc() if issparse(X) else np.asarray(X)
         if coded.shape[1:] != (self._layout.width,):
             raise FoldwiseError(f"X has the shape {coded.shape}; give the {self._layout.width} columns of `transform`.")
         restored = np.empty((coded.shape[0], self.n_features_in_), object)

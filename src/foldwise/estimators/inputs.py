@@ -1,6 +1,6 @@
 """scikit-learn's input protocol: the shapes, names and errors that its checks and its users expect."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -11,11 +11,14 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from foldwise.blocks.store import block_rows
+from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Categories, Column, Kind
 from foldwise.data.frames import column_names, is_a
 from foldwise.data.scoring import as_table
 from foldwise.errors import FoldwiseError, suggestion
 from foldwise.metrics.inputs import read_weights
+
+_THREADED_ROWS = 10_000  # with fewer, a column's work is mostly Python, which threads only slow down
 
 
 class NotClasses(FoldwiseError):
@@ -56,18 +59,35 @@ class Features:
         if not kinds:
             return {}
         names = column_names(self.data)
-        found = as_table(self.data, {names[at]: kind for at, kind in kinds.items()}).columns
-        return {at: found[names[at]] for at in kinds}
+        quick = {names[at]: kind for at, kind in kinds.items() if kind == "numeric" or self.rows < _THREADED_ROWS}
+        together = as_table(self.data, quick).columns if quick else {}
+
+        def read(at: int) -> Column:
+            if names[at] in together:
+                return together[names[at]]
+            # Finding the levels of a long column is slow enough to be worth a thread.
+            alone = getattr(self.data, "iloc", self.data)[:, [at]]
+            [column] = as_table(alone, dict.fromkeys(column_names(alone), kinds[at])).columns.values()
+            return column
+
+        return dict(zip(kinds, self.across(read, list(kinds)), strict=True))
+
+    def across(self, work: Callable[[int], Any], positions: Iterable[int]) -> Iterator[Any]:
+        """`work(position)` for each column, on threads where that pays."""
+        return in_parallel(work, positions) if self.rows >= _THREADED_ROWS else map(work, positions)
 
     def levels(self, position: int, column: Categories, weights: np.ndarray | None = None) -> dict[int, Any]:
         """The user's own value for each code that occurs, in the order that the column declares, or else sorted."""
-        rows = np.arange(self.rows) if weights is None else weights.nonzero()[0]
         row_of_code = np.full(len(column.levels) + 1, -1)
-        row_of_code[column.codes if weights is None else column.codes[rows]] = rows
+        for reach in (min(1000, self.rows), self.rows):  # the first rows usually show every level
+            rows = np.arange(reach) if weights is None else weights[:reach].nonzero()[0]
+            row_of_code[column.codes[rows]] = rows
+            if (row_of_code[:-1] >= 0).all():
+                break
         codes = (row_of_code[:-1] >= 0).nonzero()[0]
         native = self.native(position)
         values = listed(getattr(native, "iloc", native)[row_of_code[codes]])
-        declared = getattr(native.dtype, "categories", None)  # of pandas' category and polars' Enum
+        declared: Any = getattr(native.dtype, "categories", None)  # of pandas' category and polars' Enum
         ranks = {value: rank for rank, value in enumerate(declared)} if hasattr(declared, "to_list") else {}
 
         def place(pair: tuple[int, Any]) -> tuple:

@@ -76,7 +76,7 @@ class Layout:
             places, data = np.empty(shape, np.int32), np.empty(shape, np.float64 if kept else self.dtype)
             for position, (output, values) in enumerate(entries):
                 places[:, position], data[:, position] = np.maximum(output, 0), values
-            starts = np.arange(0, data.size + 1, shape[1], np.int32)
+            starts = np.arange(0, data.size + 1, shape[1], dtype=np.int32)
             matrix = csr_array((data.ravel(), places.ravel(), starts), (shape[0], self.width))
             matrix.eliminate_zeros()
             return matrix

@@ -87,9 +87,9 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return ends
 
     def _fit(self, X: Any, sample_weight: Any) -> tuple[Features, np.ndarray]:
-        self._range()
-        vars(self).pop("centre_", None)  # a refit that fails must not leave the last fit under new names
+        self.__dict__.pop("centre_", None)  # a refit that fails must not leave the last fit under new names
         features = read_features(self, X, reset=True)
+        self._range()
         matrix, weights = _as_matrix(features), read_sample_weight(sample_weight, features.rows)
 
         def summarise(rows: slice) -> Moments:

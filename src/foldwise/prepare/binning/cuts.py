@@ -1,24 +1,23 @@
 """Cuts that need no target: equal widths, equal weights, and short numbers to cut at."""
 
 import math
-from decimal import Context, Decimal
+from decimal import Decimal
 
 import numpy as np
 
 from foldwise.blocks.compiled import frozen, kernel
 from foldwise.prepare.binning.distribution import Distribution
 
-_DECIMALS = Context(prec=40)
-
 
 def equal_width_cuts(low: float, high: float, bins: int, rounded: bool) -> np.ndarray:
-    """Worked out in decimals, so that three fifths of the way from 0 to 1 is exactly 0.6."""
-    start = Decimal(repr(float(low)))
-    width = _DECIMALS.divide(_DECIMALS.subtract(Decimal(repr(float(high))), start), bins)
-    cuts = np.array([float(_DECIMALS.fma(width, step, start)) for step in range(1, bins)])
+    """Worked out in exact fractions of the ends as they print, so that three fifths of 0 to 1 is exactly 0.6."""
+    (start, per_start), (end, per_end) = (Decimal(repr(float(value))).as_integer_ratio() for value in (low, high))
+    start, end, per = start * per_end, end * per_start, per_start * per_end * bins
+    cuts = [(start * (bins - step) + end * step) / per for step in range(1, bins)]
     if rounded:
-        cuts = roundest_between(cuts - float(width) / 10, cuts + float(width) / 10)
-    return np.unique(cuts[cuts < high])
+        play = (end - start) / (10 * per)
+        cuts = roundest_between(np.subtract(cuts, play), np.add(cuts, play)).tolist()
+    return np.array(sorted({*cuts} - {high}))
 
 
 def equal_weight_cuts(distribution: Distribution, cells: int, rounded: bool = False) -> np.ndarray:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.blocks.compiled import kernel
+
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
@@ -22,17 +24,22 @@ class Distribution:
 def distribution(values: np.ndarray, weights: np.ndarray | None = None) -> Distribution:
     """NaN and rows of weight 0 are left out."""
     if weights is None:
-        ordered = np.sort(values)
+        ordered, weights = np.sort(values.astype(np.float64, copy=False)), np.ones(len(values))
     else:
         order = np.argsort(values)
-        order = order[weights[order] > 0]
-        ordered, weights = values[order], weights[order]
-    present = int(ordered.searchsorted(np.nan))  # NaN sorts last
-    if not present:
-        return Distribution(np.empty(0), np.empty(0))
-    changes = np.ones(present + 1, bool)
-    np.not_equal(ordered[1:present], ordered[: present - 1], out=changes[1:-1])
-    bounds = changes.nonzero()[0]
-    starts = bounds[:-1]
-    totals = bounds[1:] - starts if weights is None else np.add.reduceat(weights[:present], starts)
-    return Distribution(ordered[starts], totals.astype(np.float64, copy=False))
+        ordered, weights = values[order].astype(np.float64, copy=False), weights[order].astype(np.float64, copy=False)
+    distinct = _join_ties(ordered, weights)
+    return Distribution(ordered[:distinct], weights[:distinct])
+
+
+@kernel
+def _join_ties(values: np.ndarray, weights: np.ndarray) -> int:
+    """Moves the distinct values and their total weights to the front, and returns their number."""
+    distinct, last, total = 0, np.nan, 0.0
+    for row in range(len(values)):
+        value, weight = values[row], weights[row]
+        if weight > 0 and value == value:
+            total = total + weight if value == last else weight
+            distinct += value != last
+            values[distinct - 1], weights[distinct - 1], last = value, total, value
+    return distinct

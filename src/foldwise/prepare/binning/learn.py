@@ -44,7 +44,7 @@ def learn_intervals(
     elif rule.supervised:
         assert candidates is not None and isinstance(candidates.partition, Intervals)
         cells = candidates.by_class[: candidates.partition.bins]
-        filled = cells.any(axis=1).nonzero()[0]
+        filled = np.flatnonzero(cells.any(axis=1))
         starts = _join(rule, rule.limits(), cells[filled], candidates.by_class.sum(axis=0), positive)
         cuts = candidates.partition.edges[filled[starts - 1]]
     else:
@@ -65,7 +65,7 @@ def learn_groups(
     if rule.groups is not None:
         return Groups(rule.groups, missing_to=_missing_bin(rule, len(rule.groups)))
     # In alphabetical order, so that the order in which levels were met decides nothing.
-    seen = sorted(by_level.any(axis=1).nonzero()[0].tolist(), key=levels.__getitem__)
+    seen = sorted(np.flatnonzero(by_level.any(axis=1)).tolist(), key=levels.__getitem__)
     if not seen:
         return Groups()
     cells, limits = by_level[seen].astype(np.float64), rule.limits(categorical=True)
@@ -134,7 +134,7 @@ def _bins_by_size(sizes: np.ndarray, bins: int, least: float) -> np.ndarray:
     order = np.argsort(-sizes, kind="stable")
     after = sizes.sum() - np.cumsum(sizes[order])
     # A level stands alone if both it and the pool of all smaller levels are large enough.
-    alone = min(np.count_nonzero(np.minimum(sizes[order], after) >= least), bins - 1)
+    alone = min(int(np.sum(np.minimum(sizes[order], after) >= least)), bins - 1)
     numbers = np.arange(len(sizes))
     if alone < len(sizes) - 1:
         numbers[order[alone:]] = len(sizes)

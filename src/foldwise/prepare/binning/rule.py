@@ -73,7 +73,7 @@ class BinRule:
         if self.method == "chimerge" and (self.bins, self.min_share, self.significance) == (None, None, None):
             return Limits(10, usual_share, 0.95, "none")
         usual_bins = MOST_BINS if categorical or self.method == "chimerge" else 10
-        return Limits(self.bins or usual_bins, self.min_share or 0.0, self.significance or 0.0, "none")
+        return Limits(int(self.bins or usual_bins), self.min_share or 0.0, self.significance or 0.0, "none")
 
     def overridden_by(self, settings: ColumnSettings) -> BinRule:
         """This rule, with whatever the column's own settings state. A treatment that is not a binning is ignored."""
@@ -87,7 +87,7 @@ class BinRule:
 
 
 def _check_range(name: str, value: Any, kind: type, least: float, beyond: float, wanted: str) -> None:
-    if value is not None and (isinstance(value, bool) or not isinstance(value, kind) or not least <= value < beyond):
+    if value is not None and not (issubclass(type(value), kind) and least <= value < beyond):
         raise FoldwiseError(f"{name} must be {wanted}, not {value!r}.")
 
 
