@@ -1,0 +1,96 @@
+"""Cells as typed columns, once the kinds and formats are decided."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import numpy as np
+
+from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Table, Texts
+from foldwise.data import numbers
+from foldwise.data.cells import Cells, Figures, Words
+from foldwise.errors import FoldwiseError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read one column."""
+
+    column: str  # its name in the source
+    kind: Kind
+    decimal: str = "."
+    date_order: str = "dmy"
+    forgiving: bool = False  # stray words among numbers become missing
+    levels: tuple[str, ...] | None = field(default=None, repr=False)  # None: those that are present
+
+    @property
+    def verbatim(self) -> bool:
+        return self.kind != "numeric" or self.decimal == ","
+
+
+def table_of(cells: Cells, readings: Mapping[str, Reading]) -> Table:
+    return Table({name: convert(cells, reading) for name, reading in readings.items()}, cells.rows)
+
+
+def convert(cells: Cells, reading: Reading) -> Column:
+    column = cells.columns[reading.column]
+    if isinstance(column, Matrix):
+        if not np.isfinite(column.values.data).all():
+            raise FoldwiseError("The sparse matrix holds NaN or infinite values; replace them with numbers.")
+        return column
+    if reading.kind == "categorical":
+        return _categories(column, reading.levels)
+    if reading.kind == "text":
+        codes, texts = column.coded() if isinstance(column, Figures) else (column.codes, [*column.texts, None])
+        return Texts(np.array([text or "" for text in texts], object)[codes])
+    return Numbers(floats(cells, reading))
+
+
+def floats(cells: Cells, reading: Reading) -> np.ndarray:
+    """Numbers or dates, with NaN where missing."""
+    column = cells.columns[reading.column]
+    assert not isinstance(column, Matrix)
+    if isinstance(column, Figures):
+        values = column.values.astype(np.float64, copy=False)
+        if column.complete:
+            return values
+    else:
+        values = _read_words(cells, column, reading)
+    if (infinite := np.isinf(values)).any():
+        raise numbers.infinite_number(reading.column, cells.place(infinite))
+    return values
+
+
+def _read_words(cells: Cells, column: Words, reading: Reading) -> np.ndarray:
+    if reading.kind == "date":
+        values = column.date_readings[int(reading.date_order == "mdy")]
+    else:
+        preferred, other = column.readings[:: -1 if reading.decimal == "," else 1]
+        values = np.where(np.isnan(preferred), other, preferred)
+    if not reading.forgiving and (unread := np.isnan(values) & ~column.gaps).any():
+        faulty = column.spread(unread, False)
+        text, place = column.texts[int(column.codes[faulty.argmax()])], cells.place(faulty)
+        if reading.kind == "date":
+            raise FoldwiseError(
+                f"Column {reading.column!r} has {text[:60]!r}{place}, which is no date in the order of the others; "
+                "correct it, or check --date-order."
+            )
+        raise numbers.not_a_number(reading.column, text, place)
+    return column.spread(values, np.nan)
+
+
+def _categories(column: Figures | Words, levels: tuple[str, ...] | None) -> Categories:
+    codes, found = column.coded()
+    if levels is None:
+        levels = tuple(sorted({level for level in found if level is not None}))
+    positions: dict[str | None, int] = {level: position for position, level in enumerate(levels)}
+    return Categories(np.array([positions.get(level, -1) for level in found], np.int32)[codes], levels)
+
+
+def level_hashes(column: Figures | Words) -> np.ndarray:
+    """A uint64 for each row that depends on its level alone, in any process; 0 where it is missing."""
+    codes, levels = column.coded()
+    digests = (blake2b(level.encode(), digest_size=8).digest() if level else bytes(8) for level in levels)
+    return np.frombuffer(b"".join(digests), "<u8")[codes]

@@ -1,0 +1,107 @@
+"""What a run of rows shows about a column. Evidence adds up, so no decision depends on how rows are divided."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from foldwise.core.table import Matrix
+from foldwise.data.cells import Figures, Found, Words
+from foldwise.data.frames import EXACT_BELOW
+from foldwise.data.numbers import is_whole
+
+MOST_STRAYS = 4
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`cells` counts numbers, dates and words. `signs` holds an example of each thing worth knowing:
+
+    matrix, declared        the input's own type
+    fraction, code          a number that is not whole; one with a leading zero or too many digits for a float
+    point, comma            a number that only this decimal mark explains
+    unsure point or comma   1.234 or 1,234
+    dmy, mdy, unsure date   the same for the order of day and month
+    """
+
+    cells: Counter[str] = field(default_factory=Counter)
+    signs: dict[str, str] = field(default_factory=dict)
+    low: float = math.inf  # exact for whole numbers; for others, enough to tell a constant
+    high: float = -math.inf
+    rising: bool = True
+    strays: tuple[str, ...] = ()  # the first few words, in sorted order
+
+    def __add__(self, later: Evidence) -> Evidence:
+        return Evidence(
+            self.cells + later.cells,
+            later.signs | self.signs,
+            min(self.low, later.low),
+            max(self.high, later.high),
+            self.rising and later.rising and self.high < later.low,
+            tuple(sorted({*self.strays, *later.strays})[:MOST_STRAYS]),
+        )
+
+    @property
+    def filled(self) -> int:
+        return self.cells.total()
+
+
+def examine(column: Found) -> Evidence:
+    if isinstance(column, Matrix):
+        return Evidence(signs={"matrix": ""})
+    return _examine_figures(column) if isinstance(column, Figures) else _examine_words(column)
+
+
+def _examine_figures(column: Figures) -> Evidence:
+    values, signs = column.values, {}
+    if not column.complete and values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+        values = values[~missing]
+    if not len(values):
+        return Evidence()
+    whole = is_whole(values)
+    head = values[:32]
+    low, high = float(head.min()), float(head.max())
+    rising = whole and bool((head[1:] > head[:-1]).all() and (values[1:] > values[:-1]).all())
+    if whole or low == high:
+        low, high = float(values.min()), float(values.max())
+    if not whole:
+        signs["fraction"] = ""
+    elif values.dtype.kind != "f" and max(-low, high) >= EXACT_BELOW:
+        signs["code"] = str(values.max())
+    if column.points == "decimal":
+        signs["point"] = "1.5"
+    elif column.points == "unsure":
+        signs["unsure point"] = f"{values[0]:.3f}"
+    return Evidence(Counter({"dates" if column.dated else "numbers": len(values)}), signs, low, high, rising)
+
+
+def _examine_words(column: Words) -> Evidence:
+    counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
+    if column.declared:
+        return Evidence(Counter(words=int(counts.sum())), {"declared": ""})
+    by_point, by_comma = column.readings
+    day_first, month_first = column.date_readings
+    point, comma, dmy, mdy = (~np.isnan(values) for values in (by_point, by_comma, day_first, month_first))
+    number = point | comma
+    dated = (dmy | mdy) & ~number
+    word = ~(number | dated | column.gaps)
+    shown = {
+        "point": point & ~comma,
+        "comma": comma & ~point,
+        "unsure point": abs(by_point) < abs(by_comma),
+        "unsure comma": abs(by_point) > abs(by_comma),
+        "dmy": dmy & ~mdy,
+        "mdy": mdy & ~dmy,
+        "unsure date": dmy & mdy & (day_first != month_first),
+    }
+    figures = Evidence()
+    if number.any():
+        shown["code"] = column.tidied.str.contains("^(?:0[0-9]+|-?[0-9]{16,})$").to_numpy()
+        figures = _examine_figures(Figures(column.spread(np.where(point, by_point, by_comma), np.nan)))
+    signs = {sign: column.texts[int(texts.argmax())] for sign, texts in shown.items() if texts.any()}
+    cells = Counter(dates=int(counts[dated].sum()), words=int(counts[word].sum()))
+    strays = column.tidied.filter(word | dated).unique().bottom_k(MOST_STRAYS).to_list()
+    return figures + Evidence(cells, signs, strays=tuple(strays))

@@ -1,0 +1,123 @@
+"""Where the table lies among the rows of a text file or a sheet: its header, and what follows its last row."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from foldwise.data import limits
+from foldwise.data.names import distinct_names, is_numbered, name_key, numbered
+from foldwise.data.numbers import is_gap, is_number
+from foldwise.errors import listing
+
+Grid = Sequence[Sequence[str]]
+
+HEAD_ROWS = 200  # searched for the header
+TAIL_ROWS = 40  # searched for totals and notes
+
+_TOTAL = re.compile(r"(grand |sub-?)?totals?\b.{0,20}|sum|summe|gesamt|[合总總小] ?[计計]:?")
+_STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?")
+_NOTE = re.compile(r".*:.*[^\W\d].*|[^\W\d].*:.*|[#*(].*[^\W\d].*|\S+( \S+){2,}|.*[,。].*[^\W\d].*")
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: list[str]  # empty where a column has no name
+    start: int  # the first row of data
+    found: int  # how many of the wanted names it holds
+    inferred: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        return distinct_names(self.cells)
+
+
+def filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in map(str.strip, row) if cell]
+
+
+def find_header(rows: Grid, wanted: Sequence[str], no_header: bool) -> Header | None:
+    """The first full row among those that hold the most wanted names. None if every row is blank."""
+    counts = [len(filled(row)) for row in rows]
+    if not any(counts):
+        return None
+    limits.check_columns(max(counts))
+    keys = set(map(name_key, wanted))
+    found = [0 if no_header else len(keys.intersection(map(name_key, row))) for row in rows]
+    most = max(found)
+    candidates = [at for at, count in enumerate(counts) if count and found[at] == most]
+    usual = Counter(filter(None, counts)).most_common(1)[0][0]
+    at = next((at for at in candidates if 2 * counts[at] > usual), candidates[0])
+    if no_header or (wanted and not most and all(map(is_numbered, wanted))):
+        # Without names to go by, only a lone cell of prose can be told from a row of data.
+        at = next((row for row in candidates if row == at or not _is_note(rows[row], after_break=True)), at)
+        width = Counter(len(row) for row in rows[at:] if filled(row)).most_common(1)[0][0]
+        return Header(numbered(width), at, 0, ["no header", *[f"data from row {at + 1}"] * (at > 0)])
+    cells = [cell.strip() for cell in rows[at]]
+    if _continues_header(rows[at + 1 :], len(cells)):
+        cells = [upper or lower.strip() for upper, lower in zip(cells, rows[at + 1], strict=True)]
+        return Header(cells, at + 2, most, [f"header in rows {at + 1} and {at + 2}"])
+    return Header(cells, at + 1, most, [f"header in row {at + 1}"])
+
+
+def _continues_header(rows: Grid, width: int) -> bool:
+    """Whether the first row holds units or more names: no number, and words above several columns of numbers."""
+    below = [row for row in rows[1:20] if len(row) == width]
+    if not below or len(rows[0]) != width or any(map(is_number, rows[0])):
+        return False
+    above_numbers = 0
+    for cell, *column in zip(rows[0], *below, strict=True):
+        values = [value for value in column if not is_gap(value)]
+        if cell in values:
+            return False
+        above_numbers += not is_gap(cell) and bool(values) and all(map(is_number, values))
+    return above_numbers >= 2
+
+
+def count_footer(tail: Grid, head: Grid, width: int) -> int:
+    """How many of the last rows are blanks, totals or notes. `head` is a sample of the first rows."""
+    count = 0
+    for at in reversed(range(len(tail))):
+        row = tail[at]
+        after_break = at > 0 and not filled(tail[at - 1])
+        others = [*head[: max(0, len(head) - len(tail))], *tail[:at]]
+        lone = width > 2 or len(row) < width  # in a narrow table, one filled cell may well be data
+        if not filled(row) or _is_summary(row, others, _TOTAL) or (lone and _is_note(row, after_break)):
+            count = len(tail) - at
+        elif not (_is_summary(row, others, _STATISTIC) or (lone and _is_note(row, after_break=True))):
+            break  # those two count only beneath a row that is surely no data
+    return count
+
+
+def _is_summary(row: Sequence[str], others: Grid, heading: re.Pattern[str]) -> bool:
+    first, *rest = filled(row)
+    if not (heading.fullmatch(name_key(first)) and all(is_number(cell) or is_gap(cell) for cell in rest)):
+        return False
+    return not any(filled(other)[:1] == [first] for other in others)  # or else it is a category
+
+
+def _is_note(row: Sequence[str], after_break: bool) -> bool:
+    first, *rest = filled(row)
+    return not (rest or is_number(first)) and (after_break or _NOTE.fullmatch(name_key(first)) is not None)
+
+
+def footer_notes(footer: Grid) -> list[str]:
+    starts = [filled(row)[0][:40] for row in footer if filled(row)]
+    return [f"Skipped totals or notes under the table: {listing(starts)}."] if starts else []
+
+
+def is_data(text: pl.DataFrame, header: Sequence[str]) -> pl.Series:
+    """False for blank rows, and for the header where it comes again. In a lone column a blank is a missing value."""
+    kept = pl.repeat(True, text.height, eager=True)
+    if text.width == 1:
+        return kept
+    first = text.to_series().str.strip_chars().fill_null("")
+    for pattern in ([""] * text.width, header):
+        suspects = (first == pattern[0]).arg_true()
+        if len(suspects):
+            cells = text[suspects].select(pl.all().str.strip_chars().fill_null(""))
+            same = pl.all_horizontal(pl.nth(at) == cell for at, cell in enumerate(pattern))
+            kept.scatter(suspects.filter(cells.select(same).to_series()), False)
+    return kept

@@ -1,0 +1,89 @@
+"""What each column is for, and how the weight and time columns are read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from foldwise.core.table import Kind
+from foldwise.data.convert import Reading
+from foldwise.data.evidence import Evidence
+from foldwise.data.kinds import date_order, decimal_marks
+from foldwise.data.names import find
+from foldwise.data.passes import Plan
+from foldwise.data.source import Source
+from foldwise.errors import FoldwiseError, listing
+from foldwise.settings.columns import ColumnSettings
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    drop: Sequence[str] = ()
+    text: Sequence[str] = ()
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    columns: Mapping[str, ColumnSettings] = field(default_factory=dict)
+
+    def with_row_roles(self, columns: Sequence[str]) -> Roles:
+        """With the weight, group and time columns spelled as the source has them."""
+        weight, group, time = (
+            None if name is None else find(name, columns, option)
+            for name, option in ((self.weight, "--weight"), (self.group, "--group"), (self.time, "--time"))
+        )
+        return replace(self, weight=weight, group=group, time=time)
+
+    def with_input_roles(self, columns: Sequence[str]) -> Roles:
+        """The same for the columns that are dropped, are text or have settings."""
+        return replace(
+            self,
+            drop=[find(name, columns, "--drop") for name in self.drop],
+            text=[find(name, columns, "--text") for name in self.text],
+            columns={find(name, columns, "its settings"): settings for name, settings in self.columns.items()},
+        )
+
+    def set_aside(self) -> dict[str, str]:
+        """The columns that are no inputs, each with its reason."""
+        special = {self.weight: "weight", self.group: "group", self.time: "time"}
+        return dict.fromkeys(self.drop, "dropped") | {name: why for name, why in special.items() if name is not None}
+
+    def given_kind(self, name: str) -> Kind | None:
+        if name in self.text:
+            return "text"
+        settings = self.columns.get(name)
+        if settings is None:
+            return None
+        if settings.mapping is not None or settings.groups is not None:
+            return "categorical"
+        return settings.kind
+
+
+def plan_reading(
+    inputs: Mapping[str, Reading], roles: Roles, evidence: Mapping[str, Evidence], source: Source
+) -> tuple[Plan, list[str]]:
+    """Settles the decimal marks and the order of day and month. Also gives notes on what was inferred."""
+    weight = None if roles.weight is None else Reading(roles.weight, "numeric")
+    time, notes = None, []
+    if roles.time is not None:
+        seen = evidence[roles.time]
+        time = Reading(roles.time, "numeric")
+        if seen.cells["dates"]:
+            time = Reading(roles.time, "date", date_order=date_order(roles.time, seen, source.options.date_order))
+            if "unsure date" in seen.signs and not source.options.date_order:
+                notes.append(f"Dates in {roles.time!r} are read as {time.date_order}; --date-order overrides.")
+        elif not seen.cells["numbers"]:
+            raise FoldwiseError(f"The time column {roles.time!r} holds no dates or numbers; write dates as 2024-03-05.")
+    numeric = [reading.column for reading in (*inputs.values(), weight, time) if reading and reading.kind == "numeric"]
+    marks = decimal_marks(evidence, numeric, source.options.decimal, source.separator)
+    if not source.options.decimal:
+        for mark, word in ((",", "comma"), (".", "point")):
+            signs = {"unsure comma"} if mark == "." else {"comma", "unsure comma", "unsure point"}
+            if named := [name for name in marks if marks[name] == mark and signs & evidence[name].signs.keys()]:
+                notes.append(f"The decimal mark is a {word} in {listing(named, 4)}; --decimal overrides.")
+
+    def marked(reading: Reading) -> Reading:
+        return replace(reading, decimal=",") if marks.get(reading.column) == "," else reading
+
+    inputs = {name: marked(reading) for name, reading in inputs.items()}
+    return Plan(inputs, weight and marked(weight), time and marked(time), roles.group), notes

@@ -1,0 +1,118 @@
+"""Excel workbooks. A sheet is read whole: Excel's own limits keep it small enough."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from foldwise.data import layout, limits
+from foldwise.data.frames import EXACT_BELOW
+from foldwise.data.names import matches
+from foldwise.data.pieces import HeldPiece, Opened, reading
+from foldwise.errors import FoldwiseError, listing, suggestion
+from foldwise.settings.reading import ReadOptions
+
+_FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    text: pl.DataFrame
+    header: layout.Header
+
+
+def open_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Opened:
+    with reading(path, "an Excel workbook without a password", pl.exceptions.PolarsError, *_FAILURES):
+        content = path.read_bytes()  # given a path, the library would go by its ending
+        if content.startswith(b"PK"):
+            _check_size(path)
+        book = fastexcel.read_excel(content)
+        sheets = [sheet for name in _sheet_names(book, options) if (sheet := _sheet(book, name, wanted, options))]
+        if not sheets:
+            raise FoldwiseError(f"{path.name!r} is empty; give a workbook with a header and rows.")
+        # A cover sheet may list the names too, so size decides between equals.
+        sheet = max(sheets, key=lambda sheet: (sheet.header.found, sum(sheet.text.count().row(0))))
+        frame, notes = _table(book, sheet)
+    if rivals := [other.name for other in sheets if other is not sheet and other.header.found == sheet.header.found]:
+        notes.append(f"Read only the fullest sheet, not {listing(rivals)}; --sheet picks another.")
+    inferred = [f"sheet {sheet.name!r}", *sheet.header.inferred]
+    return Opened(frame.columns, [HeldPiece(frame.columns, frame)], inferred, notes)
+
+
+def _sheet_names(book: fastexcel.ExcelReader, options: ReadOptions) -> list[str]:
+    names, given = book.sheet_names, options.sheet
+    if given is None:
+        return names
+    if found := matches([given], names):
+        return [found[given]]
+    if given.isdecimal() and 1 <= int(given) <= len(names):
+        return [names[int(given) - 1]]
+    raise FoldwiseError(f"There is no sheet {given!r}; {suggestion(given, names)}")
+
+
+def _sheet(book: fastexcel.ExcelReader, name: str, wanted: Sequence[str], options: ReadOptions) -> _Sheet | None:
+    text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    header = layout.find_header(_grid(text.head(layout.HEAD_ROWS)), wanted, options.no_header)
+    return _Sheet(name, text, header) if header else None
+
+
+def _grid(text: pl.DataFrame) -> layout.Grid:
+    return [[cell or "" for cell in row] for row in text.rows()]
+
+
+def _table(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[pl.DataFrame, list[str]]:
+    header, text = sheet.header, sheet.text.slice(sheet.header.start)
+    tail = _grid(text.tail(layout.TAIL_ROWS))
+    footer = layout.count_footer(tail, _grid(text.head(layout.HEAD_ROWS)), text.width)
+    text = text.head(text.height - footer)
+    columns = text.get_columns()
+    if text.height:
+        body = {"header_row": None, "skip_rows": header.start, "n_rows": text.height, "schema_sample_rows": None}
+        typed = book.load_sheet(sheet.name, **body).to_polars()  # type: ignore[call-overload]
+        floats = book.load_sheet(sheet.name, **body, dtypes="float").to_polars()  # type: ignore[call-overload]
+        columns = list(map(_column, text, typed, floats))
+    named = zip(header.columns, header.cells, columns, strict=True)
+    frame = pl.DataFrame({name: column for name, cell, column in named if cell or column.count()})
+    return frame.filter(layout.is_data(text, header.cells)), layout.footer_notes(tail[len(tail) - footer :])
+
+
+def _column(text: pl.Series, typed: pl.Series, floats: pl.Series) -> pl.Series:
+    """In the cells' own type where they all share one; else as text."""
+    if typed.dtype == pl.String or typed.count() != text.count():
+        rounded = (text.cast(pl.Float64, strict=False) != floats).fill_null(False)  # to nine decimals, by the library
+        return floats.cast(pl.String).zip_with(rounded, text)
+    if typed.dtype == pl.Float64 and ((typed == typed.floor()) & (typed.abs() < EXACT_BELOW)).all():
+        return typed.cast(pl.Int64)
+    if typed.dtype == pl.Datetime and (typed == typed.dt.truncate("1d")).all():
+        return typed.cast(pl.Date)
+    return typed
+
+
+def _check_size(path: Path) -> None:
+    """The library holds a sheet as one rectangle, so a single far-off value could take all the memory."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check(unpacked, limits.WORKBOOK_BYTES, repr(path.name), "bytes once unpacked", "save it as CSV")
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                head = sheet.read(4096)
+                declared = re.findall(rb'dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"', head)
+                if declared and _area(declared) <= limits.SHEET_CELLS:
+                    continue
+                used = re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>', head + sheet.read())
+            remedy = "clear the cells far outside the table"
+            limits.check(_area(used), limits.SHEET_CELLS, f"A sheet of {path.name!r}", "cells", remedy)
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    columns = (
+        sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+        for letters in {letters for letters, _ in cells}
+    )
+    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)
