@@ -5,8 +5,8 @@ import math
 from hypothesis import example, given, settings
 from sqlglot import exp
 
+from foldwise.core.added import added_names
 from foldwise.export.sql import to_sql
-from foldwise.scoring.columns import added_names
 from tests.export.models import cases, every_cut_case, every_level_case
 
 TYPES = {"text": "TEXT", "integer": "BIGINT", "double": "DOUBLE PRECISION", "boolean": "BOOLEAN"}

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
+from foldwise.core.added import added_names
 from foldwise.core.model import Model, decide
 from foldwise.core.partition import Groups, Intervals
 from foldwise.core.points import PointScale
 from foldwise.core.table import Categories, Numbers, Table, level_text
 from foldwise.core.terms import Line, Lookup
-from foldwise.scoring.columns import added_names
 from foldwise.scoring.model_file import decode, encode
 
 NAMES = ["age", "年龄 (岁)", "it's", 'say "hi"', "back`tick", "a\\b", "50%s", "a.b", "select", "value", "score", "{x}"]

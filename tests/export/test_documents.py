@@ -10,6 +10,7 @@ from hypothesis import given
 from pytest import approx
 
 from foldwise import FoldwiseError
+from foldwise.core.added import added_names
 from foldwise.core.counts import Counts
 from foldwise.core.model import Baseline
 from foldwise.core.partition import Groups, Intervals
@@ -17,7 +18,6 @@ from foldwise.core.points import PointScale
 from foldwise.core.terms import Line, Lookup
 from foldwise.export.pmml import to_pmml
 from foldwise.export.workbook import to_workbook
-from foldwise.scoring.columns import added_names
 from tests.export.models import binary_model, cases
 
 

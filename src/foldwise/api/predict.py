@@ -8,6 +8,7 @@ import polars as pl
 
 from foldwise.api.placement import piece_bytes
 from foldwise.blocks.threads import limited_to
+from foldwise.core.added import added_names
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Table
 from foldwise.data.atomic import refuse_overwrite
@@ -15,7 +16,6 @@ from foldwise.data.scoring import read_columns
 from foldwise.data.source import open_source
 from foldwise.data.writing import write_frames
 from foldwise.scoring import batch, model_file
-from foldwise.scoring.columns import added_names
 from foldwise.settings.options import Options
 
 

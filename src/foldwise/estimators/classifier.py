@@ -110,7 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             task = Task(
                 data, str(getattr(y, "name", None) or "y"), training.classes, training.roles.columns, scorer, seed=seed
             )
-            found = search(task, grid, folds, np.ones(len(data.part_weights), bool), self.grid is None)
+            found = search(task, grid, folds, np.ones(len(data.part_weights), bool), grid.is_default)
             (self._fitted,) = found.refit.models()
             if goal:
                 if independent is None:

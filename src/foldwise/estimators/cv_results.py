@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.search.runner import Search, is_tied
+from foldwise.search.runner import Search
+from foldwise.search.winner import is_tied
 
 
 def cv_results(search: Search, folds: int) -> dict[str, Any]:

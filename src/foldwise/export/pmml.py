@@ -7,13 +7,13 @@ from xml.sax.saxutils import unescape
 
 import numpy as np
 
+from foldwise.core.added import added_names
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
 from foldwise.core.table import Label
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError
 from foldwise.export.slots import LARGEST, PADDING, WHOLE_DECIMAL, level_slots, number_slots, plain_terms
-from foldwise.scoring.columns import added_names
 from foldwise.version import __version__
 
 _DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}

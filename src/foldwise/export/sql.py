@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from foldwise.core.added import added_names
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
 from foldwise.core.points import PointScale
@@ -12,7 +13,6 @@ from foldwise.errors import FoldwiseError, listing
 from foldwise.export.dialects import Dialect, find_dialect
 from foldwise.export.query import Query, case, total
 from foldwise.export.slots import LevelSlots, level_slots, number_slots, plain_terms
-from foldwise.scoring.columns import added_names
 
 # PostgreSQL raises an error where a float overflows or underflows. These limits are far too wide to show in a result.
 _WIDEST_EXPONENT = 600

@@ -5,23 +5,35 @@ which MacKay's update moves towards the greatest marginal likelihood:
 
     variance = sum of squared coefficients / number of those coefficients that the data determine
 
-So a column that is straight loses its steps, and one that says nothing loses its line too. The update is pulled
-towards the mean of the columns of its family, which steadies small tables.
+So a column that is straight loses its steps, and one that says little is shrunk hard.
 """
+
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from foldwise.linear.design import Design
 from foldwise.linear.newton import Iterate, Solver
 from foldwise.linear.penalty import penalty
+from foldwise.prepare.features import Family
 
-_FAMILIES = ("line", "step", "jump", "level", "sparse")
-_FIRST_VARIANCES = (0.2, 0.3, 0.03, 0.2, 10.0)
+
+class _Belief(NamedTuple):
+    variance: float  # to start from
+    pull: float  # the update also counts this many imagined coefficients...
+    toward: float  # ...at this multiple of the family's mean variance, which steadies small tables
+
+
+_BELIEFS = {
+    "line": _Belief(0.2, 8.0, 1.0),
+    "step": _Belief(0.3, 8.0, 1.0),
+    "jump": _Belief(0.03, 3.0, 0.0),  # jumps were found by searching, so a few modest ones are taken for luck
+    "level": _Belief(0.2, 8.0, 1.0),
+    "sparse": _Belief(10.0, 1.0, 1.0),
+}
+_FAMILIES = get_args(Family)
 _ROUNDS = 4
 _TOLERANCE = 1e-4
-_DOUBT = (0, 0, 3, 0, 0)
-_PULL = (8, 8, 0, 8, 1)  # in well-determined coefficients
-_LOCAL = 0
 
 
 def adapted_scales(solver: Solver) -> list[np.ndarray]:
@@ -29,43 +41,32 @@ def adapted_scales(solver: Solver) -> list[np.ndarray]:
     priors = [_Prior(design) for design in solver.objective.designs]
     for _ in range(_ROUNDS):
         solver.solve([penalty(prior.scales, 1.0, 0.0) for prior in priors], _TOLERANCE)
-        for prior, iterate in zip(priors, solver.iterates, strict=True):
-            prior.update(iterate)
+        solver.each(lambda iterate: priors[iterate.fold].update(iterate), solver.iterates)
     return [prior.scales for prior in priors]
 
 
 class _Prior:
     def __init__(self, design: Design) -> None:
-        features = design.features
-        lines, count = len(features.lines.columns), len(_FAMILIES)
-        keys = [np.arange(lines) * count]
+        features, count = design.features, len(_FAMILIES)
+        lines = len(features.lines.columns)
+        keys = [np.arange(lines) * count + _FAMILIES.index("line")]
         for column, one in enumerate(features.slots, start=lines):
             keys.append(np.array([column * count + _FAMILIES.index(family) for family in one.families], int))
         for column, other in enumerate(features.sparse, start=lines + len(features.slots)):
             keys.append(np.full(other.width, column * count + _FAMILIES.index("sparse")))
         groups, self._group = np.unique(np.concatenate(keys), return_inverse=True)
         self._family = groups % count
-        self._units = design.scales[1:] ** 2
-        self._variances = np.array(_FIRST_VARIANCES)[self._family]
-        self._local = np.ones(len(self._units))
+        self._first, self._pull, self._toward = np.array([_BELIEFS[name] for name in _FAMILIES])[self._family].T
+        self._units, self._variances = design.scales[1:] ** 2, self._first
 
     @property
     def scales(self) -> np.ndarray:
-        return np.sqrt(np.append(1.0, self._units * self._local * self._variances[self._group]))
+        return np.sqrt(np.append(1.0, self._units * self._variances[self._group]))
 
     def update(self, iterate: Iterate) -> None:
-        left = (iterate.curvature.variances(iterate.penalty) * iterate.penalty.l2)[:, 1:]
-        known = (1.0 - left).clip(0.0).sum(axis=0)
-        own = (iterate.solution[:, 1:] ** 2).sum(axis=0) / self._units
-        determined = np.bincount(self._group, known)
-        squares = np.bincount(self._group, own / self._local)
-        usual = (np.bincount(self._family, squares)[self._family] + 1e-3 * np.array(_FIRST_VARIANCES)[self._family]) / (
-            np.bincount(self._family, determined)[self._family] + 1e-3
-        )
-        self._variances = (
-            (squares + np.array(_PULL)[self._family] * usual)
-            / (determined + np.array(_PULL)[self._family] + np.array(_DOUBT)[self._family] + 1e-9)
-        ).clip(1e-6, 1e3)
-        if _LOCAL:
-            loc = (own / self._variances[self._group] + _LOCAL) / (known + _LOCAL)
-            self._local = np.where(np.isin(self._family[self._group], (1, 2)), loc, 1.0)
+        undetermined = (iterate.curvature.variances(iterate.penalty) * iterate.penalty.l2)[:, 1:]
+        determined = np.bincount(self._group, (1.0 - undetermined).clip(0.0).sum(axis=0))
+        squares = np.bincount(self._group, (iterate.solution[:, 1:] ** 2).sum(axis=0) / self._units)
+        all_squares, all_determined = (np.bincount(self._family, one)[self._family] for one in (squares, determined))
+        usual = (all_squares + 1e-3 * self._first) / (all_determined + 1e-3)
+        self._variances = ((squares + self._pull * self._toward * usual) / (determined + self._pull)).clip(1e-6, 1e3)

@@ -4,9 +4,10 @@ A fold stops when its optimality conditions hold: the smallest subgradient, meas
 less than `tolerance` times the loss of a model with no columns. Folds share passes and nothing else.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -110,14 +111,17 @@ class Solver:
                 for one, hessian in zip(chosen, hessians, strict=True):
                     one.refresh(hessian)
 
+    def each(self, work: Callable[[Iterate], Any], iterates: list[Iterate]) -> list[Any]:
+        """On threads where the algebra is large enough to repay them."""
+        return list((in_parallel if self.starts[0].coefficients.size > 200 else map)(work, iterates))
+
     def solve(self, penalties: Sequence[Penalty], tolerance: float) -> list[np.ndarray]:
         active = self.iterates
         for one, penalty in zip(active, penalties, strict=True):
             one.aim(penalty)
-        each = in_parallel if active[0].point.coefficients.size > 200 else map
         for _ in range(MOST_PASSES):
             self._refresh([one for one in active if one.is_stale])
-            unfinished = list(each(lambda one: one.propose(tolerance), active))
+            unfinished = self.each(lambda one: one.propose(tolerance), active)
             if not (active := [one for one, more in zip(active, unfinished, strict=True) if more]):
                 break
             points = self.objective.evaluate([one.fold for one in active], [one.trial for one in active])

@@ -1,6 +1,7 @@
 """From a column's counts to the inputs that each of its slots gives the model."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals
@@ -8,6 +9,7 @@ from foldwise.prepare.features import Family, Slots
 from foldwise.prepare.recipe import Treatment
 
 NARROW_SLOTS = 320  # a column with more gets no dense Hessian
+_BEND = 0.2  # the prior size of the bend; a walk across the middle half of the rows has about 0.75
 
 
 def encode(
@@ -26,7 +28,7 @@ def encode(
         classes = counts.by_class.shape[1]
         basis = np.column_stack([counts.woe(one) for one in ([positive or 0] if classes == 2 else range(classes))])
     elif treatment.encoding == "mapping":
-        basis = _with_flags(_standardised([number for _, number in treatment.mapping], totals), totals)
+        basis = _with_flags(_standardised(np.array([number for _, number in treatment.mapping]), totals), totals)
     elif treatment.encoding == "flags":
         basis = _with_flags(np.zeros((1, 0)), totals)
     else:
@@ -48,10 +50,11 @@ def _with_flags(basis: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return whole
 
 
-def _standardised(numbers: list[float], totals: np.ndarray) -> np.ndarray:
-    weights = totals[: len(numbers)]
-    centred = np.array(numbers) - np.average(numbers, weights=weights)
-    return (centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0))[:, None]
+def _standardised(numbers: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    shares = totals[: len(numbers)] / totals[: len(numbers)].sum()
+    centred = numbers - shares @ numbers
+    spread = np.sqrt(shares @ centred**2)
+    return (centred / spread if spread > 1e-9 * np.abs(numbers).max() else 0.0 * centred)[:, None]
 
 
 def _steps(
@@ -59,13 +62,16 @@ def _steps(
 ) -> tuple[np.ndarray, np.ndarray, list[Family]]:
     """One input for each cut, so that the penalty falls on the step between neighbouring bins.
 
-    A step's variance grows with the rows around it, which makes the curve a random walk along the ranks.
+    A step's variance is the distance that it spans in the log-odds of the rank, so the curve is a random walk that is
+    freer in the tails. One more input lets it bend into a U cheaply, and each jump has an input of its own.
     """
     if partition.bins < 3:  # the line already tells two bins apart
         return np.zeros((partition.bins, 0)), np.ones(0), []
-    shares = totals / totals.sum()
-    steps = np.tri(partition.bins, partition.bins - 1, -1) - (1.0 - np.cumsum(shares)[:-1])
-    widths = np.sqrt((shares[1:] + shares[:-1]) / 2 + 1e-6)
+    shares = (totals / totals.sum()).clip(1e-9)
+    below = np.cumsum(shares) / shares.sum()
+    steps = np.tri(partition.bins, partition.bins - 1, -1) - (1.0 - below[:-1])
+    spans = np.sqrt((shares[1:] + shares[:-1]) / (8 * below[:-1] * (1 - below[:-1])))
+    bend = _standardised(ndtri(below - shares / shares.sum() / 2) ** 2, totals)
     sudden = np.searchsorted(partition.edges, jumps.edges if jumps else [])
-    families = list[Family](["step"] * len(widths) + ["jump"] * len(sudden))
-    return np.hstack([steps, steps[:, sudden]]), np.append(widths, np.ones(len(sudden))), families
+    families = list[Family](["step"] * partition.bins + ["jump"] * len(sudden))
+    return np.hstack([steps, bend, steps[:, sudden]]), np.concatenate([spans, [_BEND], np.ones(len(sudden))]), families

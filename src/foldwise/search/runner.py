@@ -1,23 +1,21 @@
 """The search: every preparation once per fold, every penalty path on it, then the winner again on all the rows."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import stdtrit
 
 from foldwise.blocks.threads import in_parallel
-from foldwise.errors import FoldwiseError
 from foldwise.linear.newton import EXACT
 from foldwise.prepare.folds import Prepared, prepare
 from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.recipe import Plan, plan
 from foldwise.search.branch import Branch, Fit, Task
-from foldwise.search.grid import Candidate, Grid, Regression
+from foldwise.search.grid import Candidate, Grid
 from foldwise.search.splits import Folds
 from foldwise.search.trials import Examiner, Trial, run
+from foldwise.search.winner import choose, contenders, is_tied
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,7 +23,6 @@ Result = TypeVar("Result")
 STEPS = 3  # screening, cross-validation and the refit
 _SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE = 1e-5, 1e-7, 1e-9
 _MOST_FINALISTS = 3
-_NO_COST = 3e-4  # the share of the best score that a simpler candidate may give up
 _SMALL_TABLE = 3_000_000
 
 
@@ -47,7 +44,7 @@ def search(
     grid: Grid,
     folds: Folds,
     train: np.ndarray,
-    prefer_simple: bool,
+    with_judgement: bool,
     step: Callable[[], None] = lambda: None,
 ) -> Search:
     """`train` marks the parts to refit on. `step` is called after each of the STEPS."""
@@ -65,7 +62,7 @@ def search(
     trials = _trials(task, branches, folds, _DEFAULT_TOLERANCE if grid.is_default else _TOLERANCE) + dropped
     places = {one: place for place, one in enumerate(grid.candidates)}
     trials.sort(key=lambda trial: (places[trial.candidate], trial.C or 0.0))
-    winner = _winner(trials, prefer_simple)
+    winner = choose(trials, with_judgement)
     step()
     own, model = plans[winner.candidate.recipe], winner.candidate.model
     branch = Branch(task, train[None], prepare(task.data, train[None], [own])[0], own.is_adaptive)
@@ -97,7 +94,7 @@ def _finalists(
         _SCREENING_TOLERANCE,
     )
     bests: dict[Candidate, Trial] = {}
-    for trial in sorted(_scored(trials), key=lambda trial: -trial.score):
+    for trial in sorted(contenders(trials), key=lambda trial: -trial.score):
         bests.setdefault(trial.candidate, trial)
     if not bests:
         return branches, []
@@ -117,30 +114,3 @@ def _finalists(
     ]
     left = {own: [one for one in ones if one in kept or one not in bests] for own, ones in branches.items()}
     return {own: ones for own, ones in left.items() if ones}, dropped
-
-
-def _scored(trials: Iterable[Trial]) -> list[Trial]:
-    return [trial for trial in trials if trial.status == "scored" and not trial.candidate.challenger]
-
-
-def is_tied(trial: Trial, other: Trial) -> bool:
-    """Whether a paired t-test at 5% cannot tell the two apart."""
-    gaps = trial.pieces - other.pieces
-    gaps = gaps[~np.isnan(gaps)]
-    if len(gaps) < 2:
-        return True
-    return bool(abs(gaps.mean()) <= stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(len(gaps)))
-
-
-def _winner(trials: list[Trial], prefer_simple: bool) -> Trial:
-    scored = _scored(trials)
-    if not scored:
-        raise FoldwiseError(f"No candidate could be fitted. {trials[0].note}")
-    # A score that is undefined on a fold where a rival's is defined has failed there.
-    most = max(np.count_nonzero(~np.isnan(trial.scores)) for trial in scored)
-    scored = [trial for trial in scored if np.count_nonzero(~np.isnan(trial.scores)) == most]
-    best = max(scored, key=lambda trial: round(trial.score, 12))
-    if not (prefer_simple and isinstance(best.candidate.model, Regression)):
-        return best
-    close = [one for one in scored if one.score >= best.score - _NO_COST * abs(best.score) and is_tied(one, best)]
-    return min(close, key=lambda trial: (trial.fit and trial.fit.size, -trial.score))

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from foldwise.search.grid import Regression
-from foldwise.search.runner import Search, is_tied
+from foldwise.search.runner import Search
 from foldwise.search.trials import Trial
+from foldwise.search.winner import is_tied
 
 
 def described(trial: Trial) -> dict[str, Any]:

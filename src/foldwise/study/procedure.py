@@ -32,7 +32,7 @@ def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, p
 
     def choose(job: tuple[Grid, Folds, np.ndarray]) -> Choice:
         own_grid, folds, train = job
-        found = search(task, own_grid, folds, train, prefer_simple=True, step=progress.advance)
+        found = search(task, own_grid, folds, train, with_judgement=True, step=progress.advance)
         (model,) = found.refit.models()
         assert isinstance(model, Model)
         if aim is None:

@@ -1,0 +1,66 @@
+"""Which trial wins. Trials are compared on the same rows, so the noise of a gap is that of paired differences."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import stdtrit
+
+from foldwise.errors import FoldwiseError
+from foldwise.search.trials import Trial
+
+# As shares of the score: what a candidate may be seen to cost, and what it may cost at the end of its interval.
+_SEEN_COST, _POSSIBLE_COST = 3e-4, 3e-3
+
+
+def contenders(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.status == "scored" and not trial.candidate.challenger]
+
+
+def _gap(trial: Trial, other: Trial) -> tuple[float, float]:
+    """How much better `trial` scores, and half the width of the 95% interval of that."""
+    gaps = trial.pieces - other.pieces
+    gaps = gaps[~np.isnan(gaps)]
+    if len(gaps) < 2:
+        return 0.0, math.inf
+    return float(gaps.mean()), float(stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(len(gaps)))
+
+
+def is_tied(trial: Trial, other: Trial) -> bool:
+    gap, margin = _gap(trial, other)
+    return abs(gap) <= margin
+
+
+def _costs_nothing(trial: Trial, other: Trial) -> bool:
+    gap, margin = _gap(trial, other)
+    return (
+        trial is other
+        or min(gap + _SEEN_COST * abs(other.score), gap - margin + _POSSIBLE_COST * abs(other.score)) >= 0
+    )
+
+
+def _best(trials: list[Trial]) -> Trial:
+    return max(trials, key=lambda trial: round(trial.score, 12))  # the first of equals, as in GridSearchCV
+
+
+def choose(trials: list[Trial], with_judgement: bool) -> Trial:
+    """The best score; or, with judgement, the simplest candidate that is shown to cost nothing against the best.
+
+    `smooth` adapts itself to each column, and on small tables a rival that leads it by luck does worse on new data.
+    So with judgement a rival, too, must be shown to cost nothing against `smooth`.
+    """
+    scored = contenders(trials)
+    if not scored:
+        raise FoldwiseError(f"No candidate could be fitted. {trials[0].note}")
+    # A score that is undefined on a fold where a rival's is defined has failed there.
+    defined = [np.count_nonzero(~np.isnan(trial.scores)) for trial in scored]
+    scored = [trial for trial, folds in zip(scored, defined, strict=True) if folds == max(defined)]
+    if not with_judgement:
+        return _best(scored)
+    if smooth := [trial for trial in scored if trial.candidate.recipe.numeric == "smooth"]:
+        incumbent = _best(smooth)
+        scored = [trial for trial in scored if _costs_nothing(trial, incumbent)]
+    best = _best(scored)
+    return min(
+        (one for one in scored if _costs_nothing(one, best)), key=lambda one: (one.fit and one.fit.size, -one.score)
+    )
