@@ -37,6 +37,11 @@ def optimal(rows, columns, goal):
         yield Comparison(work, "optbinning BinningProcess", peer_seconds, seconds, goal, answers)
 
 
+def summary(binner):
+    smallest = min(binner.table(name)["share"][:-1].min() for name in binner.cuts_)
+    return f"total IV {sum(binner.iv_.values()):.3f} with a smallest bin of {smallest:.2%}"
+
+
 def chimerge(rows, columns, decimals):
     from toad.transform import Combiner
 
@@ -45,10 +50,9 @@ def chimerge(rows, columns, decimals):
     peer, ours = Combiner(), fw.Binner("chimerge", bins=8, min_share=0.05)
     peer_seconds, _ = timed(partial(peer.fit, frame, y, method="chi", n_bins=8, min_samples=0.05))
     seconds, _ = timed(partial(ours.fit, frame, y))
-    peer_iv = (
-        fw.Binner(cuts={name: np.nextafter(cuts, -np.inf) for name, cuts in peer.export().items()}).fit(frame, y).iv_
-    )
-    answers = f"total IV {sum(ours.iv_.values()):.4f} against {sum(peer_iv.values()):.4f}"
+    # toad's bins are left-closed.
+    theirs = fw.Binner(cuts={name: np.nextafter(cuts, -np.inf) for name, cuts in peer.export().items()}).fit(frame, y)
+    answers = f"{summary(ours)}, against {summary(theirs)}"
     work = f"ChiMerge, {rows:,} × {columns}, about {frame.nunique().median():,.0f} values a column"
     return Comparison(work, "toad Combiner", peer_seconds, seconds, 50, answers)
 

@@ -23,6 +23,7 @@ def forms(array, frame_values):
 
 
 def number_pairs():
+    # On more than 200,000 rows KBinsDiscretizer learns from a sample, so its bins then differ from the exact ones.
     bins = partial(preprocessing.KBinsDiscretizer, 10, encode="ordinal", random_state=0)
     yield "z-score", fw.Scaler("zscore"), preprocessing.StandardScaler()
     yield "Min-max", fw.Scaler("minmax"), preprocessing.MinMaxScaler()

@@ -143,6 +143,27 @@ def test_table_and_every_output_agree_on_many_rows(method, library):
     assert (sparse.sum(axis=1) == 2).all()
 
 
+@pytest.mark.filterwarnings("ignore:Setting an item")
+def test_optimal_bins_match_the_information_of_optbinnings_tree_cuts():
+    optbinning = pytest.importorskip("optbinning")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 4))
+    y = risky(X @ [1, 0.6, 0.3, 0.1] - 2, rng)
+    peers = [optbinning.OptimalBinning(monotonic_trend="ascending").fit(x, y).binning_table.build() for x in X.T]
+    binner = fw.Binner(bins=20, trend="ascending").fit(X, y)
+    # The two choose among different candidates, so neither is bound to be ahead.
+    assert sum(binner.iv_.values()) >= 0.999 * sum(table["IV"]["Totals"] for table in peers)
+    for at in range(4):
+        table = binner.table(at)[:-1]
+        assert table["count"].min() >= 250 and (np.diff(table["rate"]) > 0).all()
+
+
+def test_a_real_table(public_tables):
+    X = pl.read_csv(public_tables / "hmeq.csv", infer_schema_length=None)
+    binner = fw.Binner().fit(X.drop("BAD"), X["BAD"])
+    assert max(binner.iv_, key=binner.iv_.get) == "DEBTINC" and set(binner.groups_) == {"REASON", "JOB"}
+
+
 def test_quantiles_match_pandas():
     x = np.random.default_rng(0).lognormal(size=1000)
     assert coded(fitted(x, bins=8), x) == pd.qcut(x, 8, labels=False).tolist()
@@ -180,6 +201,7 @@ def test_a_setting_that_the_method_lacks_is_reported():
         ({"method": "chimerge"}, [1] * 14, "one class"),
         ({}, [0.5] * 14, "continuous"),
         ({}, [0, 1, None, 1, 0, 1, 0] * 2, "blank labels"),
+        ({}, ["a", np.nan] * 7, "contains NaN"),
         ({}, [0, 1], "14 rows but y has 2"),
         ({"bins": {"X": 3}}, None, "no column 'X'"),
         ({"cuts": {"x": [3, 1]}}, None, "Column 'x'.*do not rise"),

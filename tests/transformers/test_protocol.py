@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -89,3 +90,11 @@ print(fw.Encoder().set_output(transform="pandas").fit_transform(X).shape, len(fw
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "(3, 3) 4 [-1.0, nan, 1.0]"
+
+
+def test_the_example_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "transformers.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert list(names["dummies"]) == ["age", "job_clerk"]
+    assert f"# {', '.join(names['binner'].table('age'))}" in page

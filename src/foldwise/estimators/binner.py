@@ -44,7 +44,9 @@ _SETTINGS = (
     "round_cuts",
 )
 _KIND_OF_SETTING: dict[str, Kind] = {"cuts": "numeric", "groups": "categorical"}
-_SAMPLED_ROWS = 32_000  # enough to place 255 candidate cuts; every row is then counted
+# A sample places fine cells, every row is counted in them, and the candidate cuts are chosen from those counts.
+_SAMPLED_ROWS, _SAMPLED_CELLS = 32_000, 1_200
+_EXACT_CELLS = 6_000  # where all the rows place them
 _MOST_CLASSES = 100  # an optional y with more is taken for a regression target
 _NO_VALUES = distribution(np.empty(0))
 
@@ -206,7 +208,8 @@ def _cells(column: Column, rule: BinRule, sample: np.ndarray | slice, weights: n
         return Groups(tuple((level,) for level in column.levels))
     assert isinstance(column, Numbers)
     if rule.supervised:
-        return candidate_partition(distribution(column.values[sample], weights), rule)
+        cells = _EXACT_CELLS if isinstance(sample, slice) else _SAMPLED_CELLS
+        return candidate_partition(distribution(column.values[sample], weights), rule, cells)
     if rule.cuts is not None:
         return learn_intervals(rule, _NO_VALUES, None, None)
     values = np.ascontiguousarray(column.values)

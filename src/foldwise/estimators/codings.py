@@ -48,7 +48,8 @@ class Indicators:
     def write(self, slots: np.ndarray, out: np.ndarray) -> None:
         """Fills `out[output, row]`, which holds zeros."""
         if len(out) <= 32:  # a few vector comparisons beat scattered writes
-            np.equal(self.shown[:, None], slots, out=out, casting="unsafe")
+            for slot, target in zip(self.shown.tolist(), out, strict=True):
+                np.equal(slots, slot, out=target, casting="unsafe")
         else:
             [(outputs, ones)] = self.entries(slots)
             out[outputs, np.arange(len(slots))] = ones

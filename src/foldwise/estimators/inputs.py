@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from foldwise.blocks.store import block_rows
 from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Categories, Column, Kind
+from foldwise.data import limits
 from foldwise.data.frames import column_names, is_a
 from foldwise.data.scoring import as_table
 from foldwise.errors import FoldwiseError, suggestion
@@ -101,8 +102,7 @@ def read_features(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) 
     """With `reset`, records `n_features_in_` and `feature_names_in_`; without, checks X against them."""
     library = next((name for name in ("pandas", "polars") if is_a(X, name, "DataFrame")), None)
     if library is None:
-        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-            X = np.array(X, object)  # or numbers and NaN beside text would become text too
+        X = _as_array(X) if isinstance(X, list | tuple) else X
         X = check_array(X, "csr" if sparse else False, dtype=None, ensure_all_finite=False, estimator=estimator)
     elif 0 in X.shape:
         raise FoldwiseError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; at least one of each is needed.")
@@ -114,21 +114,32 @@ def read_target(estimator: Any, y: Any, rows: int) -> tuple[np.ndarray, np.ndarr
     """The sorted classes, and each row's int32 position among them. Rows are matched by position, not by index."""
     if y is None:
         raise FoldwiseError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
-    values = np.asarray(y)
+    values = _as_array(y)
     if values.shape[1:] > (1,):
         raise NotClasses(f"y should be a 1d array of labels, but has the shape {values.shape}.")
     values = values if values.ndim == 1 else column_or_1d(values, warn=True)
     if len(values) != rows:
         raise FoldwiseError(f"X has {rows:,} rows but y has {len(values):,}; give one label for each row.")
-    if values.dtype.kind == "f" and (values != np.floor(values))[values == values].any():
+    classes, labels = _factorised(values)
+    fractions = [label for label in classes.tolist() if isinstance(label, float) and not label.is_integer()]
+    if labels.min() < 0 or not np.isfinite(fractions).all():
+        raise NotClasses("Input y contains NaN, infinity or blank labels; drop those rows first.")
+    if fractions:
         raise NotClasses("Unknown label type: y is continuous, but classes are needed; cut it into classes first.")
+    if len(classes) > limits.CLASSES:
+        raise NotClasses(f"y has {len(classes):,} distinct labels, over the limit of {limits.CLASSES:,}; join some.")
+    return classes, labels
+
+
+def _factorised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if values.dtype.kind in "biuf":
+        classes = np.unique_counts(values).values  # sorts, which beats the hashing in np.unique on few values
+        return classes, classes.searchsorted(values).astype(np.int32)
     target = Features(values[:, None])
     [column] = target.columns({0: "categorical"}).values()
     assert isinstance(column, Categories)
-    if column.codes.min() < 0 or (values.dtype.kind == "f" and np.isinf(values).any()):
-        raise NotClasses("Input y contains NaN, infinity or blank labels; drop those rows first.")
     found = target.levels(0, column)
-    position = np.zeros(len(column.levels), np.int32)
+    position = np.full(len(column.levels) + 1, -1, np.int32)
     position[list(found)] = np.arange(len(found))
     return np.array(list(found.values()), values.dtype), position.take(column.codes)
 
@@ -137,6 +148,12 @@ def read_sample_weight(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is not None and not np.asarray(sample_weight).any():
         raise FoldwiseError("Every sample_weight is zero; give some rows a weight above that.")
     return read_weights(sample_weight, rows)
+
+
+def _as_array(given: Any) -> np.ndarray:
+    """Numbers and NaN in a list that also holds text stay what they are."""
+    array = np.asarray(given)
+    return np.array(given, object) if array.dtype.kind == "U" and isinstance(given, list | tuple) else array
 
 
 def listed(column: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,8 +41,9 @@ class Layout:
 
     def dense(self, features: Features, columns: dict[int, Column], kept: dict[int, Any]) -> np.ndarray:
         arrays = {at: np.asarray(column) for at, column in kept.items()}
-        numeric = all(array.dtype.kind in "biuf" for array in arrays.values())
-        dtype = np.result_type(self.dtype, *{array.dtype for array in arrays.values()}) if numeric else object
+        numeric = all(map(_holds_numbers, arrays.values()))
+        types = {np.float64 if array.dtype == object else array.dtype for array in arrays.values()}
+        dtype = np.result_type(self.dtype, *types) if numeric else object
         out = self._coded(features, columns, dtype)
         for at, array in arrays.items():
             out[self.spans[at].start] = array if numeric else np.fromiter(listed(kept[at]), object)
@@ -56,13 +58,9 @@ class Layout:
         return import_module(library).DataFrame({str(at): output for at, output in outputs.items()}, **options)
 
     def sparse(self, features: Features, columns: dict[int, Column], kept: dict[int, Any]) -> csr_array:
-        try:
-            arrays = {at: np.asarray(column, np.float64) for at, column in kept.items()}
-        except (TypeError, ValueError):
-            names = listing(features.keys[at] for at in kept)
-            raise FoldwiseError(
-                f"Sparse output holds only numbers, but {names} pass through; encode or drop them."
-            ) from None
+        arrays = {at: np.asarray(column) for at, column in kept.items()}
+        if others := [features.keys[at] for at, array in arrays.items() if not _holds_numbers(array)]:
+            raise FoldwiseError(f"Sparse output holds only numbers; encode or drop the columns {listing(others)}.")
 
         def block(rows: slice) -> csr_array:
             entries = [
@@ -97,3 +95,7 @@ class Layout:
 
         list(in_parallel(fill, features.blocks))
         return out
+
+
+def _holds_numbers(array: np.ndarray) -> bool:
+    return array.dtype.kind in "biuf" or (array.dtype == object and all(isinstance(one, Real) for one in array))

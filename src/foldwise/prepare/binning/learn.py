@@ -18,9 +18,9 @@ from foldwise.prepare.locate import locate
 _ROUND_CELLS = 64  # fewer cells leave each cut room to move to a rounder number
 
 
-def candidate_partition(distribution: Distribution, rule: BinRule) -> Intervals:
+def candidate_partition(distribution: Distribution, rule: BinRule, cells: int = MOST_BINS) -> Intervals:
     """The fine cells, of about equal weight, that the supervised methods join into bins."""
-    cells = _ROUND_CELLS if rule.round_cuts else MOST_BINS
+    cells = _ROUND_CELLS if rule.round_cuts else cells
     cuts = equal_weight_cuts(distribution.without(rule.special), cells, rule.round_cuts)
     return Intervals(tuple(cuts.tolist()), rule.special)
 
@@ -87,11 +87,32 @@ def _least(limits: Limits, weights: np.ndarray) -> float:
 
 def _join(rule: BinRule, limits: Limits, cells: np.ndarray, totals: np.ndarray, positive: int | None) -> np.ndarray:
     """The cell at which each bin but the first starts."""
-    if len(cells) < 2:
-        return np.empty(0, np.intp)
-    if rule.method == "chimerge":
-        return chimerge_starts(cells, limits.bins, _least(limits, totals), limits.significance)
-    return optimal_starts(cells, totals, positive, limits.bins, _least(limits, totals), limits.trend)
+    least = _least(limits, totals)
+
+    def solve(cells: np.ndarray) -> np.ndarray:
+        if len(cells) < 2:
+            return np.empty(0, np.intp)
+        if rule.method == "chimerge":
+            return chimerge_starts(cells, limits.bins, least, limits.significance)
+        return optimal_starts(cells, totals, positive, limits.bins, least, limits.trend)
+
+    if len(cells) <= MOST_BINS:
+        return solve(cells)
+    starts = _shortlist(cells.sum(axis=1), least)
+    found = starts[solve(np.add.reduceat(cells, starts))]
+    if rule.method == "optimal" and len(found):
+        # A second round among the neighbours of the winners. It includes them, so it can only gain.
+        reach = min(len(cells) // MOST_BINS + 1, ((MOST_BINS - 1) // len(found) - 1) // 2)
+        starts = np.union1d(np.add.outer(found, np.arange(-reach, reach + 1)).clip(0, len(cells) - 1), 0)
+        found = starts[solve(np.add.reduceat(cells, starts))]
+    return found
+
+
+def _shortlist(sizes: np.ndarray, least: float) -> np.ndarray:
+    """Starts at equal weights, and those of the smallest end bins allowed: the ends often hold the most evidence."""
+    first, last = (np.cumsum(order).searchsorted(least) + 1 for order in (sizes, sizes[::-1]))
+    ends = np.clip([0, first, len(sizes) - last], 0, len(sizes) - 1)
+    return np.union1d(equal_weight_starts(sizes, MOST_BINS - 2), ends)
 
 
 def _unsupervised_cuts(rule: BinRule, whole: Distribution, low: float | None, high: float | None) -> np.ndarray:
@@ -123,8 +144,6 @@ def _bins_by_rate(
     order = np.argsort(scores)
     ranked = scores[order]
     starts = np.append(0, (ranked[1:] > ranked[:-1]).nonzero()[0] + 1)
-    sizes = np.add.reduceat(by_level.sum(axis=1)[order], starts)
-    starts = starts[np.append(0, equal_weight_starts(sizes, MOST_BINS))]
     cells = np.add.reduceat(by_level[order], starts)
     joined = _join(rule, limits._replace(trend="none"), cells, totals, positive)
     return ranked[starts[joined]].searchsorted(scores, side="right")
