@@ -69,6 +69,10 @@ def _read_words(cells: Cells, column: Words, reading: Reading) -> np.ndarray:
     else:
         preferred, other = column.readings[:: -1 if reading.decimal == "," else 1]
         values = np.where(np.isnan(preferred), other, preferred)
+        if column.declared:  # a column of the boolean type
+            values = np.select(
+                [column.texts.str.to_lowercase() == truth for truth in ("false", "true")], [0, 1], values
+            )
     if not reading.forgiving and (unread := np.isnan(values) & ~column.gaps).any():
         faulty = column.spread(unread, False)
         text, place = column.texts[int(column.codes[faulty.argmax()])], cells.place(faulty)

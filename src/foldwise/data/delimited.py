@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -13,38 +13,59 @@ from pathlib import Path
 import polars as pl
 
 from foldwise.data import layout, limits
+from foldwise.data.cells import Cells, Figures
 from foldwise.data.dialect import Dialect
-from foldwise.data.pieces import Opened, Piece
+from foldwise.data.pieces import FilePiece, Opened
 from foldwise.data.unpacking import TextFile, as_utf8, not_a_table, wrong_encoding
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _SAMPLE_BYTES = 1 << 18
+_SURE_FRACTION = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.0*[1-9][0-9]*")
 _CELL_OVERHEAD = 32  # bytes in memory for each cell of a loaded piece, beside its text
+
+Types = Mapping[str, type[pl.DataType]]
 
 
 @dataclass(eq=False)
-class DelimitedPiece(Piece):
+class DelimitedPiece(FilePiece):
     text: TextFile
     dialect: Dialect
     header: Sequence[str]
-    order: Sequence[str]  # the columns as this file has them
+    plain: Mapping[int, type[pl.DataType]]  # by position, the columns whose first rows are plain numbers
     start: int
     stop: int
 
     def read(self, names: Sequence[str]) -> pl.DataFrame:
+        return self._read({})
+
+    def load(self, names: Sequence[str] | None = None, verbatim: Collection[str] = ()) -> Cells:
+        """Twice as fast as by way of text, where the plain columns stay plain."""
+        names = self.columns if names is None else names
+        frame = self._read({self.order[at]: kind for at, kind in self.plain.items() if self.order[at] not in verbatim})
+        cells, types = self.cells(frame, names, verbatim), frame.schema
+        for name, column in cells.columns.items():
+            if isinstance(column, Figures) and types[name] != pl.String:
+                cells.columns[name] = replace(column, points="decimal" if types[name] == pl.Float64 else "none")
+        return cells
+
+    def _read(self, types: Types) -> pl.DataFrame:
         data = self.text.read(self.start, self.stop)
         if 0 in data:
             raise not_a_table(self.text.origin)
-        frame = self._read_quickly(data)
+        if pl.Int64 in types.values() and self.dialect.has_leading_zeros(data):
+            types = {name: kind for name, kind in types.items() if kind != pl.Int64}
+        frame = self._read_quickly(data, types)
+        if frame is None and types:
+            frame = self._read_quickly(data, {})
         if frame is None:
             frame = self._read_carefully(data)
         kept = layout.is_data(frame, self.header)
         frame = frame if kept.all() else frame.filter(kept)
         return frame if self.order == self.columns else frame[list(self.columns)]
 
-    def _read_quickly(self, data: bytes) -> pl.DataFrame | None:
+    def _read_quickly(self, data: bytes, types: Types) -> pl.DataFrame | None:
         """With polars, where the text is regular. It pads short rows in silence, so they are looked for here."""
         marks = self.dialect.quotes(data)
         if marks is None or len(marks) % 2 or self.dialect.aligned:
@@ -53,7 +74,7 @@ class DelimitedPiece(Piece):
             frame = pl.read_csv(
                 data,
                 has_header=False,
-                schema=dict.fromkeys(self.order, pl.String),
+                schema={name: types.get(name, pl.String) for name in self.order},
                 separator=self.dialect.separator,
                 quote_char='"' if len(marks) else None,
             )
@@ -80,8 +101,10 @@ class DelimitedPiece(Piece):
                     if line <= len(lines):
                         raise self._fault(line, "opens a quote that is never closed")
                     break
+                if records.line_num > line:  # a stray quote would swallow lines as far as the next quote
+                    next(self.dialect.records(lines[line - 1 : records.line_num], strict=True))
                 if layout.filled(row[width:]) or (len(row) < named and layout.filled(row)):
-                    raise self._fault(line, f"has {len(row):,} cells where the table has {width:,} columns")
+                    raise self._fault(line, f"has the wrong number of cells ({len(row):,}, not {width:,})")
                 rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
                 line = records.line_num + 1
         except csv.Error as error:
@@ -120,9 +143,9 @@ def open_delimited(path: Path, wanted: Sequence[str], options: ReadOptions, piec
     if cuts is None:
         dialect = replace(dialect, quoted=False)
         cuts = _cuts(text, dialect, start, stop, span)
-    columns = header.columns
-    pieces: list[Piece] = [
-        DelimitedPiece(columns, text, dialect, header.cells, columns, low, high) for low, high in pairwise(cuts or ())
+    columns, plain = header.columns, _plain_columns(best.rows[header.start :], len(header.cells))
+    pieces = [
+        DelimitedPiece(columns, columns, text, dialect, header.cells, plain, *run) for run in pairwise(cuts or ())
     ]
     inferred = [
         f"{text.encoding.removesuffix('-sig').upper()} text",
@@ -139,7 +162,7 @@ def _first_lines(text: TextFile, start: int, size: int) -> list[bytes]:
         limits.check(len(lines[-1]), limits.ROW_BYTES // 4, f"A line of {text.origin.name!r}", "bytes", "shorten it")
         span *= 4
     lines = lines[: layout.HEAD_ROWS] if start + span >= size else lines[:-1][: layout.HEAD_ROWS]
-    if any(re.search(rb"[\x00-\x03]", line) and 0 in line for line in lines):
+    if any(0 in line for line in lines):
         raise not_a_table(text.origin)
     try:
         b"".join(lines).decode()
@@ -195,6 +218,18 @@ class _Guess:
         return self.header.found, width > 1 and regular > 0.5, round(regular, 1), rarity, regular
 
 
+def _plain_columns(rows: layout.Grid, width: int) -> dict[int, type[pl.DataType]]:
+    """Float64 only where a fraction proves the decimal point, after which leading zeros mean nothing."""
+    plain: dict[int, type[pl.DataType]] = {}
+    for at, cells in enumerate(zip(*(row for row in rows[:50] if len(row) == width), strict=True)):
+        column = " ".join(cells)
+        if re.fullmatch("[-0-9 ]*[0-9] *", column):
+            plain[at] = pl.Int64
+        elif re.fullmatch("[-+0-9.eE ]+", column) and any(map(_SURE_FRACTION.fullmatch, cells)):
+            plain[at] = pl.Float64
+    return plain
+
+
 def _table_end(
     text: TextFile, dialect: Dialect, start: int, size: int, head: layout.Grid, width: int
 ) -> tuple[int, layout.Grid]:
@@ -219,7 +254,7 @@ def _cuts(text: TextFile, dialect: Dialect, start: int, stop: int, span: int) ->
         if end == stop and dialect.separator != "\t":
             return [*cuts, stop]
         data = text.read(cuts[-1], end)
-        if _quotes_are_text(dialect, data):
+        if _quotes_are_text(dialect, data + b"\t\n" if end == stop else data):  # to expose a quote left open
             return None
         if length := len(data) if end == stop else dialect.last_record_end(data):
             cuts.append(cuts[-1] + length)

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.data import limits
 
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
+_CACHED_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,19 @@ class Dialect:
             return True
         if not len(marks):
             return False
-        enclosing = [np.searchsorted(marks, _positions(data, byte)) for byte in (_NEWLINE, ord(self.separator))]
-        return bool((np.intersect1d(*enclosing) % 2).any())
+        ends, separators = (np.searchsorted(marks, _positions(data, byte)) for byte in (_NEWLINE, ord(self.separator)))
+        return bool(np.isin(ends[ends % 2 == 1], separators).any())
+
+    def has_leading_zeros(self, data: bytes) -> bool:
+        """Whether any cell might be a code such as 007."""
+        array = np.frombuffer(data, np.uint8)
+        for start in range(0, len(array), _CACHED_BYTES):
+            run = array[start : start + _CACHED_BYTES + 2]
+            before = run[:-2]
+            opens = (before < ord("-")) | (before == ord(self.separator))  # spaces, quotes and line ends sort low
+            if (opens & (run[1:-1] == ord("0")) & (run[2:] - ord("0") < 10)).any():
+                return True
+        return data[:1] == b"0" and data[1:2].isdigit()
 
     def last_record_end(self, data: bytes) -> int:
         """The offset just past the last whole record, or 0."""

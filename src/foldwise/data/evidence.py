@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from foldwise.core.table import Matrix
 from foldwise.data.cells import Figures, Found, Words
 from foldwise.data.frames import EXACT_BELOW
-from foldwise.data.numbers import is_whole
+from foldwise.data.numbers import is_gap, is_whole, tidy
 
 MOST_STRAYS = 4
+_FEW = 200
+_MAYBE_NUMBER = re.compile("(?i)[0-9]|inf")
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Evidence:
             min(self.low, later.low),
             max(self.high, later.high),
             self.rising and later.rising and self.high < later.low,
-            tuple(sorted({*self.strays, *later.strays})[:MOST_STRAYS]),
+            _first_few(self.strays + later.strays),
         )
 
     @property
@@ -52,7 +56,10 @@ class Evidence:
 def examine(column: Found) -> Evidence:
     if isinstance(column, Matrix):
         return Evidence(signs={"matrix": ""})
-    return _examine_figures(column) if isinstance(column, Figures) else _examine_words(column)
+    if isinstance(column, Figures):
+        return _examine_figures(column)
+    seen = _examine_words(column)
+    return replace(seen, signs=seen.signs | {"declared": ""}) if column.declared else seen
 
 
 def _examine_figures(column: Figures) -> Evidence:
@@ -80,9 +87,20 @@ def _examine_figures(column: Figures) -> Evidence:
 
 def _examine_words(column: Words) -> Evidence:
     counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
-    if column.declared:
-        return Evidence(Counter(words=int(counts.sum())), {"declared": ""})
-    by_point, by_comma = column.readings
+    if len(column.texts) <= _FEW and not _MAYBE_NUMBER.search(
+        "".join(texts := list(map(tidy, column.texts.to_list())))
+    ):
+        words = [at for at, text in enumerate(texts) if not is_gap(text)]  # the usual category, at no cost
+        return Evidence(Counter(words=int(counts[words].sum())), strays=_first_few(texts[at] for at in words))
+    return _examine_spellings(column, counts)
+
+
+def _first_few(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(words))[:MOST_STRAYS])
+
+
+def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
+    by_point, by_comma = column.readings[0], column.readings[1]
     day_first, month_first = column.date_readings
     point, comma, dmy, mdy = (~np.isnan(values) for values in (by_point, by_comma, day_first, month_first))
     number = point | comma
@@ -100,7 +118,8 @@ def _examine_words(column: Words) -> Evidence:
     figures = Evidence()
     if number.any():
         shown["code"] = column.tidied.str.contains("^(?:0[0-9]+|-?[0-9]{16,})$").to_numpy()
-        figures = _examine_figures(Figures(column.spread(np.where(point, by_point, by_comma), np.nan)))
+        values: np.ndarray = np.where(point, by_point, by_comma)
+        figures = _examine_figures(Figures(column.spread(values, np.nan)))
     signs = {sign: column.texts[int(texts.argmax())] for sign, texts in shown.items() if texts.any()}
     cells = Counter(dates=int(counts[dated].sum()), words=int(counts[word].sum()))
     strays = column.tidied.filter(word | dated).unique().bottom_k(MOST_STRAYS).to_list()

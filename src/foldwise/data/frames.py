@@ -1,4 +1,4 @@
-"""Arrays and frames as cells. Numeric columns are not copied, and no library is imported that the input does not use."""
+"""Arrays and frames as cells. Numeric columns are not copied, and need no library but NumPy."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ from foldwise.errors import FoldwiseError
 if TYPE_CHECKING:
     import polars as pl
 
-MATRIX = "matrix"
 EXACT_BELOW = 1e15  # a longer whole number may lose digits as a float
 
 
@@ -52,14 +51,14 @@ def native(data: Any) -> Any:
         )
     if array.dtype.kind == "c":
         raise _complex_data()
-    if np.ma.isMaskedArray(data):
-        return np.where(np.ma.getmaskarray(data), np.nan if array.dtype.kind in "fiu" else None, array)
+    if is_a(data, "numpy.ma", "MaskedArray"):
+        return data.astype(np.float64 if array.dtype.kind in "fiu" else object).filled(np.nan)
     return sys.modules["scipy.sparse"].csr_array(array, dtype=np.float64) if is_sparse(array) else array
 
 
 def column_names(table: Any) -> list[str]:
     if is_sparse(table):
-        return [MATRIX]
+        return ["matrix"]
     limits.check_columns(table.shape[1])
     if isinstance(table, np.ndarray):
         return numbered(table.shape[1])
@@ -109,7 +108,7 @@ def _from_objects(values: list[Any]) -> Figures | Words:
     positions: dict[str, int] = {}
     spelled = (value if isinstance(value, str) else level_text(value) or "" for value in values)
     codes = np.array([positions.setdefault(text, len(positions)) for text in spelled], np.int32)
-    return _words(codes, list(positions))
+    return _words(codes, list(positions), declared=types <= {bool, np.bool_})
 
 
 def _day(moment: date) -> float:
@@ -183,23 +182,18 @@ def _plain_numbers(text: pl.Series, floats: pl.Series) -> Figures | None:
         if len(others) > len(numbers.GAPS) or not all(map(numbers.is_gap, others)):
             return None
     values = floats.to_numpy()
-    if numbers.is_whole(values):
-        padded = text.str.starts_with("0") & (text.str.len_bytes() > 1)
-        if (abs(values) >= EXACT_BELOW).any() or (padded.any() and text.filter(padded).str.contains("^0[0-9]").any()):
-            return None
+    if numbers.is_whole(values) and ((abs(values) >= EXACT_BELOW).any() or text.str.contains("^0[0-9]").any()):
+        return None
     return Figures(values, points=_points(text, values))
 
 
 def _points(text: pl.Series, values: np.ndarray) -> Points:
-    for rows in (100, len(text)):
-        dotted = text.head(rows).str.contains(".", literal=True)
-        if dotted.any():
-            cells = text.head(rows).filter(dotted.fill_null(False).to_numpy() & ~np.isnan(values[:rows]))
-            if not cells.str.contains(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}(?:[eE].*)?$").all():
-                return "decimal"
-            if rows == len(text) and len(cells):
-                return "unsure"
-    return "none"
+    for rows in (100, len(text)):  # the first few usually settle it
+        cells = text.head(rows).filter(~np.isnan(values[:rows]))
+        dotted = cells.filter(cells.str.contains(".", literal=True))
+        if not dotted.str.contains(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}(?:[eE].*)?$").all():
+            return "decimal"
+    return "unsure" if len(dotted) else "none"
 
 
 def _complex_data() -> FoldwiseError:

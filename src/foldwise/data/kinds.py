@@ -50,12 +50,12 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
     """What the user should know about a column that is neither all numbers nor mostly words."""
     numbers, strays = seen.cells["numbers"], seen.filled - seen.cells["numbers"]
     examples = listing(text[:30] for text in seen.strays)
-    if kind == "numeric" and strays:
+    if kind == "numeric" and numbers and strays:
         return (
             f"Column {name!r} is read as numbers, with {strays:,} other cells ({examples}) as missing; "
             "name those with --na, which scoring will ask for."
         )
-    if kind == "categorical" and numbers > strays:
+    if kind == "categorical" and numbers > strays and "declared" not in seen.signs:
         cause = f"words such as {examples}" if strays else f"codes such as {seen.signs['code']!r}"
         return f'Column {name!r} is read as categories, as it holds {cause}; kind = "numeric" in --config overrides.'
     return None
@@ -107,8 +107,8 @@ def plain_reason(kind: Kind, seen: Evidence, extent: Extent, guess_row_numbers: 
         return "date"
     if kind != "numeric":
         return None
-    numbers = seen.cells["numbers"] or seen.cells["dates"]
-    if not numbers:
+    numbers = seen.cells["numbers"]
+    if not seen.filled:
         return "empty"
     if seen.low == seen.high and numbers == extent.rows:
         return "constant"

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core.table import Label, Matrix, level_text
 from foldwise.data import limits
-from foldwise.data.cells import Figures, Found, Words
+from foldwise.data.cells import Found
 from foldwise.data.numbers import NEVER_A_LABEL, is_gap, is_number
 from foldwise.errors import FoldwiseError, listing
 
@@ -31,10 +31,9 @@ class Spelled:
     levels: list[str | None]
 
     @staticmethod
-    def of(column: Found, target: str) -> "Spelled":
+    def of(column: Found) -> "Spelled":
         if isinstance(column, Matrix):
             raise FoldwiseError("A sparse matrix holds no target; pass it to an estimator with its labels.")
-        assert isinstance(column, Figures | Words)
         return Spelled(*column.coded())
 
     def counts(self) -> Counter[str]:

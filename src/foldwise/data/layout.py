@@ -108,16 +108,16 @@ def footer_notes(footer: Grid) -> list[str]:
     return [f"Skipped totals or notes under the table: {listing(starts)}."] if starts else []
 
 
-def is_data(text: pl.DataFrame, header: Sequence[str]) -> pl.Series:
+def is_data(frame: pl.DataFrame, header: Sequence[str]) -> pl.Series:
     """False for blank rows, and for the header where it comes again. In a lone column a blank is a missing value."""
-    kept = pl.repeat(True, text.height, eager=True)
-    if text.width == 1:
+    kept, first = pl.repeat(True, frame.height, eager=True), frame.to_series()
+    if frame.width == 1 or (first.dtype != pl.String and not first.has_nulls()):
         return kept
-    first = text.to_series().str.strip_chars().fill_null("")
-    for pattern in ([""] * text.width, header):
+    first = first.cast(pl.String).str.strip_chars().fill_null("")
+    for pattern in ([""] * frame.width, header):
         suspects = (first == pattern[0]).arg_true()
         if len(suspects):
-            cells = text[suspects].select(pl.all().str.strip_chars().fill_null(""))
+            cells = frame[suspects].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
             same = pl.all_horizontal(pl.nth(at) == cell for at, cell in enumerate(pattern))
             kept.scatter(suspects.filter(cells.select(same).to_series()), False)
     return kept

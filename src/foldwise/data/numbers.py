@@ -58,7 +58,7 @@ def _grammar(mark: str, thousands: str) -> tuple[str, list[tuple[str, str]]]:
 _GRAMMARS = (_grammar(".", ","), _grammar(",", "."))
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """NFKC turns full-width digits and signs, and no-break spaces, into the plain ones."""
     return unicodedata.normalize("NFKC", text).strip()
 
@@ -68,7 +68,7 @@ def tidied(texts: pl.Series) -> pl.Series:
 
 
 def is_gap(text: str) -> bool:
-    return _tidy(text).lower() in GAPS
+    return tidy(text).lower() in GAPS
 
 
 def is_number(text: str) -> bool:
@@ -77,7 +77,7 @@ def is_number(text: str) -> bool:
 
 def readings(text: str) -> list[float]:
     """The value if the decimal mark is a point, and if it is a comma. NaN where that reading is not a number."""
-    return [_reading(_tidy(text), *grammar) for grammar in _GRAMMARS]
+    return [_reading(tidy(text), *grammar) for grammar in _GRAMMARS]
 
 
 def _reading(text: str, pattern: str, rewrites: list[tuple[str, str]]) -> float:

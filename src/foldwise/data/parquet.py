@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from foldwise.data import limits
-from foldwise.data.pieces import Opened, Piece, reading
+from foldwise.data.pieces import FilePiece, Opened, Piece, reading
 
 
 @contextmanager
@@ -18,13 +18,12 @@ def _scan(path: Path, partitioned: bool = False) -> Iterator[pl.LazyFrame]:
 
 
 @dataclass(eq=False)
-class ParquetPiece(Piece):
+class ParquetPiece(FilePiece):
     path: Path
     partitioned: bool  # folders named key=value give columns
-    order: Sequence[str]  # the columns as this file has them
     start: int
     rows: int
-    types: dict[str, pl.DataType] = field(default_factory=dict)
+    types: dict[str, pl.DataType]
 
     def read(self, names: Sequence[str]) -> pl.DataFrame:
         chosen = set(names or self.columns[:1])
@@ -51,14 +50,15 @@ def open_parquet(path: Path, partitioned: bool, piece_bytes: int | None) -> Open
         types = dict(scan.collect_schema())
     columns = [name for name in types if not name.startswith(("__index_level_", "__null_dask_index__"))]
     step = max(1, piece_bytes // (2 * row_bytes) if piece_bytes else rows)  # the frame and its cells coexist
-    pieces: list[Piece] = [
-        ParquetPiece(columns, path, partitioned, list(types), start, step, types) for start in range(0, rows, step)
+    pieces = [
+        ParquetPiece(columns, list(types), path, partitioned, start, step, types) for start in range(0, rows, step)
     ]
     return Opened(columns, pieces, ["Parquet"])
 
 
-def share_types(pieces: Sequence[ParquetPiece]) -> None:
+def share_types(all_pieces: Sequence[Piece]) -> None:
     """Gives each column one type that holds its values in all the files."""
+    pieces = [piece for piece in all_pieces if isinstance(piece, ParquetPiece)]
     with reading(pieces[0].path.parent, "a set of Parquet files with the same types", pl.exceptions.PolarsError):
         schemas = {piece.path: dict(zip(piece.order, piece.types.values(), strict=True)) for piece in pieces}
         types = dict(pl.concat([pl.DataFrame(schema=s) for s in schemas.values()], how="diagonal_relaxed").schema)

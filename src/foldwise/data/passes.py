@@ -43,7 +43,7 @@ class Target:
     def labelled(self, cells: Cells) -> tuple[Cells, np.ndarray]:
         if self.column is None:
             return cells, np.full(cells.rows, -1, np.int32)
-        labels = Spelled.of(cells.columns[self.column], self.column).positions(class_positions(self.classes))
+        labels = Spelled.of(cells.columns[self.column]).positions(class_positions(self.classes))
         return (cells, labels) if self.keep_unlabelled else (cells.keep(labels >= 0), labels[labels >= 0])
 
 
@@ -90,7 +90,7 @@ def _survey_piece(item: Numbered, names: Sequence[str], target: Target) -> tuple
     cells = target.load(item[1], names, ())
     rows, labels = cells.rows, Counter[str]()
     if target.column is not None:
-        spelled = Spelled.of(cells.columns[target.column], target.column)
+        spelled = Spelled.of(cells.columns[target.column])
         labels = spelled.counts()
         cells = cells if target.keep_unlabelled else cells.keep(spelled.present())
     return {name: examine(cells.columns[name]) for name in names}, rows, labels
@@ -132,15 +132,14 @@ def _census_piece(item: Numbered, names: Sequence[str], target: Target) -> dict[
     for name in names:
         column = cells.columns[name]
         if isinstance(column, Words):
-            values = column.texts.str.strip_chars().unique()
-            blank = values == ""
-            found[name] = Distinct(values.filter(~blank), blank.any() or bool((column.codes < 0).any()))
+            values = column.texts.str.strip_chars()
+            filled = values.filter(values != "")
+            found[name] = Distinct(filled.unique(), len(filled) < len(values) or bool((column.codes < 0).any()))
         else:
             assert isinstance(column, Figures)
             distinct = np.unique(column.values)
             known = distinct[distinct == distinct]
-            typed = known.astype(np.float64) if known.dtype.kind == "f" else known
-            found[name] = Distinct(pl.Series(typed), len(known) < len(distinct))
+            found[name] = Distinct(pl.Series(known), len(known) < len(distinct))
     return found
 
 

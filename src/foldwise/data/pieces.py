@@ -34,6 +34,11 @@ class Piece(ABC):
 
 
 @dataclass(eq=False)
+class FilePiece(Piece):
+    order: Sequence[str]  # the columns as its own file has them, which may differ from file to file
+
+
+@dataclass(eq=False)
 class HeldPiece(Piece):
     """Rows that are already in memory, or one partition of a Dask frame."""
 
@@ -68,7 +73,7 @@ class Opened:
     """One file, ready to be read."""
 
     columns: list[str]
-    pieces: list[Piece]
+    pieces: Sequence[Piece]
     inferred: list[str]  # phrases for the line that says how it was read
     skipped: list[str] = field(default_factory=list)  # whole sentences
     separator: str | None = None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from foldwise.data import numbers, passes
 from foldwise.data.cells import Cells, Figures, Found
 from foldwise.data.convert import Reading, table_of
 from foldwise.data.evidence import Evidence, examine
-from foldwise.data.frames import MATRIX, from_array, is_a, is_sparse, native
+from foldwise.data.frames import from_array, is_a, is_sparse, native
 from foldwise.data.labels import class_positions, label_key
 from foldwise.data.names import find_inputs, matches
 from foldwise.data.passes import Place, Target
@@ -75,7 +74,9 @@ def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
 def _one_number(value: Any, column_name: str) -> float:
     if value is None or (isinstance(value, str) and numbers.is_gap(value)):
         return math.nan
-    if isinstance(value, int | float | np.number | np.bool_) and abs(value) <= sys.float_info.max:
+    if isinstance(value, float | np.floating | np.integer | np.bool_) or (
+        isinstance(value, int) and abs(value) < 1e300
+    ):
         return float(value)
     if not isinstance(value, str | int) and isinstance(column := from_array(np.array([value]).ravel()), Figures):
         return float(column.values[0])
@@ -134,7 +135,7 @@ def _as_polars(piece: Piece, written: Any) -> pl.DataFrame:
     if is_a(written, "polars", "DataFrame"):
         return written
     if is_sparse(written):
-        raise FoldwiseError(f"A sparse {MATRIX} has no columns to write out; call predict_proba on it instead.")
+        raise FoldwiseError("A sparse matrix has no columns to write out; call predict_proba on it instead.")
     arrays = written.T if isinstance(written, np.ndarray) else [column.to_numpy() for _, column in written.items()]
     return pl.DataFrame(
         pl.Series(name, [v if isinstance(v, str) else level_text(v) for v in array], pl.String)

@@ -6,16 +6,18 @@ import glob
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from foldwise.core.table import Matrix
+from foldwise.data.cells import Figures, Found
+from foldwise.data.convert import level_hashes
 from foldwise.data.frames import column_names, is_a, is_sparse, native
 from foldwise.data.names import matches
-from foldwise.data.pieces import HeldPiece, Opened, Piece, reading
+from foldwise.data.pieces import FilePiece, HeldPiece, Opened, Piece, reading
 from foldwise.data.unpacking import GZIP
 from foldwise.errors import FoldwiseError, listing, suggestion
 from foldwise.settings.reading import ReadOptions
@@ -58,14 +60,10 @@ class Source:
         return digest.hexdigest()
 
 
-def _content(column: Any) -> bytes:
+def _content(column: Found) -> bytes:
     if isinstance(column, Matrix):
         return b"".join(part.tobytes() for part in (column.values.indptr, column.values.indices, column.values.data))
-    if hasattr(column, "values"):
-        return column.values.astype(np.float64).tobytes()
-    from foldwise.data.convert import level_hashes
-
-    return level_hashes(column).tobytes()
+    return (column.values.astype(np.float64) if isinstance(column, Figures) else level_hashes(column)).tobytes()
 
 
 def open_source(data: Any, wanted: Sequence[str], options: ReadOptions, piece_bytes: int | None = None) -> Source:
@@ -162,7 +160,7 @@ def _open_files(data: Any, wanted: Sequence[str], options: ReadOptions, piece_by
     first = files[0]
     for path, file in zip(paths[1:], files[1:], strict=True):
         _align(file, first.columns, f"{path.name!r} and {paths[0].name!r}")
-    pieces: list[Any] = [piece for file in files for piece in file.pieces]
+    pieces = [piece for file in files for piece in file.pieces]
     if len(paths) > 1 and forms == {"parquet"} and pieces:
         from foldwise.data.parquet import share_types
 
@@ -186,5 +184,6 @@ def _align(file: Opened, columns: list[str], both: str) -> None:
     renamed = {own: name for name, own in matches(columns, file.columns).items()}
     if odd := [*(set(columns) - set(renamed.values())), *(set(file.columns) - set(renamed))]:
         raise FoldwiseError(f"{both} differ in the columns {listing(sorted(odd))}; all files must have the same.")
-    pieces: list[Any] = file.pieces
-    pieces[:] = [replace(p, columns=columns, order=[renamed.get(name, name) for name in p.order]) for p in pieces]
+    for piece in file.pieces:
+        assert isinstance(piece, FilePiece)
+        piece.columns, piece.order = columns, [renamed.get(name, name) for name in piece.order]

@@ -215,7 +215,9 @@ def _choose_inputs(
         reason = reasons[name]
         choice.columns.append(ColumnInfo(name, "text" if reason == kinds.FREE_TEXT else kind, not reason, reason))
         if not reason:
-            choice.inputs[name] = Reading(name, kind, forgiving=True, levels=levels.get(name))
+            choice.inputs[name] = Reading(
+                name, kind, forgiving=evidence[name].cells["numbers"] > 0, levels=levels.get(name)
+            )
             if (kind == "numeric" or not given[name]) and (note := kinds.kind_note(name, kind, evidence[name])):
                 choice.notes.append(note)
     return choice

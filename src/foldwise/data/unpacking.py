@@ -62,7 +62,9 @@ def wrong_encoding(text: TextFile) -> FoldwiseError:
 
 
 def not_a_table(path: Path) -> FoldwiseError:
-    return FoldwiseError(f"{path.name!r} holds binary data; save the table as CSV, Parquet, xlsx or xls.")
+    return FoldwiseError(
+        f"{path.name!r} holds NUL bytes or other binary data; save the table as CSV, Parquet, xlsx or xls."
+    )
 
 
 def _remove(path: Path, owner: int) -> None:

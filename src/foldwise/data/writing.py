@@ -4,8 +4,7 @@ import codecs
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -14,21 +13,13 @@ import polars as pl
 
 from foldwise.data import limits, numbers
 from foldwise.data.atomic import PathLike, replacing
-from foldwise.data.names import name_key
 from foldwise.errors import FoldwiseError
 
 _FORMULA = r"^\s*[=+\-@]\s*\S|^[=\t\r]"
 
 
-def fresh_name(name: str, taken: Collection[str]) -> str:
-    """`name`, or else `name_1`, `name_2`…: the first that is not taken, even in another case."""
-    keys = set(map(name_key, taken))
-    candidates = (f"{name}_{number}" if number else name for number in count())
-    return next(candidate for candidate in candidates if name_key(candidate) not in keys)
-
-
 def write_frames(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
-    """To the format that the path's ending names, or as CSV to standard output. If a frame fails, nothing is written."""
+    """In the format of the path's ending, or as CSV to standard output. If a frame fails, nothing is written."""
     if path is None:
         with tempfile.SpooledTemporaryFile(1 << 24) as spool:
             _write_csv_rows(frames, spool)
