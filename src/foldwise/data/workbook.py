@@ -1,11 +1,13 @@
 """Excel workbooks. A sheet is read whole: Excel's own limits keep it small enough."""
 
+import logging
 import re
 import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -18,6 +20,9 @@ from foldwise.errors import FoldwiseError, listing, suggestion
 from foldwise.settings.reading import ReadOptions
 
 _FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_FILLED_CELL = re.compile(rb'r="([A-Za-z]+)([0-9]+)"[^>]*(?<!/)>')
+
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)  # it warns of every empty column
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ def _sheet_names(book: fastexcel.ExcelReader, options: ReadOptions) -> list[str]
 
 def _sheet(book: fastexcel.ExcelReader, name: str, wanted: Sequence[str], options: ReadOptions) -> _Sheet | None:
     text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    limits.check_columns(text.width)
     header = layout.find_header(_grid(text.head(layout.HEAD_ROWS)), wanted, options.no_header)
     return _Sheet(name, text, header) if header else None
 
@@ -101,18 +107,21 @@ def _check_size(path: Path) -> None:
         limits.check(unpacked, limits.WORKBOOK_BYTES, repr(path.name), "bytes once unpacked", "save it as CSV")
         for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             with archive.open(name) as sheet:
-                head = sheet.read(4096)
-                declared = re.findall(rb'dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"', head)
-                if declared and _area(declared) <= limits.SHEET_CELLS:
-                    continue
-                used = re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>', head + sheet.read())
+                area = _used_area(sheet)
             remedy = "clear the cells far outside the table"
-            limits.check(_area(used), limits.SHEET_CELLS, f"A sheet of {path.name!r}", "cells", remedy)
+            limits.check(area, limits.SHEET_CELLS, f"A sheet of {path.name!r}", "cells", remedy)
 
 
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    columns = (
-        sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        for letters in {letters for letters, _ in cells}
-    )
-    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)
+def _used_area(sheet: IO[bytes]) -> int:
+    """From the cells that hold something, since the size that a sheet declares is often wrong."""
+    rows, columns, overlap = 0, 0, b""
+    while chunk := sheet.read(1 << 22):
+        if cells := _FILLED_CELL.findall(overlap + chunk):
+            letters, digits = map(set, zip(*cells, strict=True))
+            rows, columns = max(rows, *map(int, digits)), max(columns, *map(_column_number, letters))
+        overlap = chunk[-200:]
+    return rows * columns
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters.upper())))

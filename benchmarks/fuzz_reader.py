@@ -1,0 +1,141 @@
+"""Damage small tables at random and read them. Anything but a table or a FoldwiseError is a failure.
+
+python -m benchmarks.fuzz_reader SECONDS [FIRST_SEED]
+"""
+
+import gzip
+import io
+import itertools
+import random
+import sys
+import tempfile
+import time
+import traceback
+import zipfile
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from foldwise.data.scoring import load_labelled, read_columns
+from foldwise.data.source import open_source
+from foldwise.data.training import Roles, load_training
+from foldwise.data.writing import write_frames
+from foldwise.errors import FoldwiseError
+from foldwise.settings.reading import ReadOptions
+
+TITLE = "Fuzzing the reader"
+KINDS = {"amount": "numeric", "city": "categorical", "note": "text"}
+SPLINTERS = [
+    *(bytes([byte]) for byte in b',;\t| "\n\r\x00\x1a\xff-.%(=<9'),
+    *(text.encode() for text in ("inf", "1e999", "NA", "1,234", "007", "bad", "Total", "31/02/2024", "１２", "\ufeff")),
+    b"9" * 40,
+]
+OPTIONS = [
+    *[{}] * 30,
+    *({"separator": mark} for mark in ";\t "),
+    *({"encoding": name} for name in ("utf-8", "utf-16", "gbk")),
+    {"decimal": ","},
+    {"no_header": True},
+    {"na": ("0", "inf", "北京")},
+    {"date_order": "mdy"},
+]
+
+
+@dataclass
+class Outcomes:
+    read: int = 0
+    refused: int = 0
+    failures: list = field(default_factory=list)  # (seed, traceback)
+
+
+def originals():
+    rows = range(25)
+    frame = pl.DataFrame(
+        {
+            "id": [f"{row:04}" for row in rows],
+            "day": [date(2024, 1, 1) + timedelta(row * 9) for row in rows],
+            "amount": [None if row == 4 else row * 312.25 for row in rows],
+            "count": [row % 4 for row in rows],
+            "city": [("北京", "Köln", "NA")[row % 3] for row in rows],
+            "note": [('a, "b"', "two\nlines", "")[row % 3] for row in rows],
+            "bad": [row % 2 for row in rows],
+        }
+    )
+    parquet, workbook = io.BytesIO(), io.BytesIO()
+    frame.write_parquet(parquet, compression="uncompressed")
+    frame.write_excel(workbook)
+    texts = [frame.write_csv(separator=mark, decimal_comma=mark == ";") for mark in ",;\t "]
+    packed = [texts[0].encode("utf-16"), texts[1].encode("gb18030"), gzip.compress(texts[0].encode(), mtime=0)]
+    return [*(text.encode() for text in texts * 2), *packed, parquet.getvalue(), workbook.getvalue()]
+
+
+def damaged(content, chance):
+    if content.startswith(b"PK") and chance.random() < 0.8:  # inside the archive, or its checksums catch everything
+        result = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
+            victim = chance.choice(["sheet1.xml", "sheet1.xml", "sharedStrings.xml", "workbook.xml", "styles.xml"])
+            for name in old.namelist():
+                new.writestr(name, damaged(old.read(name), chance) if name.endswith(victim) else old.read(name))
+        return result.getvalue()
+    for _ in range(chance.choice([1, 1, 1, 1, 2, 6])):
+        at, length = chance.randrange(len(content) + 1), chance.choice([0, 0, 0, 0, 1, 1, 1, 5, 60, len(content)])
+        patch = chance.choice(
+            [b"", chance.randbytes(min(length, 9)), content[at // 2 :][:40], *chance.sample(SPLINTERS, 3)]
+        )
+        content = content[:at] + patch + content[at + length :]
+    return content
+
+
+def use(path, chance):
+    """Reads the file as one of the commands would."""
+    options, piece_bytes = ReadOptions(**chance.choice(OPTIONS)), chance.choice([None, None, 3000])
+    target = "column_6" if options.no_header else "bad"
+    roles = Roles(target, **chance.choice([{}, {}, {"time": "day"}, {"weight": "count"}, {"group": "id"}]))
+    command = chance.choice(["fit", "fit", "predict", "evaluate"])
+    source = open_source(path, [target] if command == "fit" else list(KINDS), options, piece_bytes)
+    if command == "fit":
+        load_training(source, roles)
+    elif command == "evaluate":
+        load_labelled(source, KINDS, target, (0, 1), roles)
+    else:
+        out = path.with_name("out" + chance.choice([".csv", ".parquet", ".xlsx"]))
+        write_frames((written for written, _ in read_columns(source, KINDS)), out)
+
+
+def fuzz(seconds=None, cases=None, first_seed=0):
+    outcomes, contents, start = Outcomes(), originals(), time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        for seed in itertools.islice(itertools.count(first_seed), cases):
+            if seconds and time.monotonic() - start > seconds:
+                break
+            chance = random.Random(seed)
+            path.write_bytes(damaged(chance.choice(contents), chance))
+            try:
+                use(path, chance)
+                outcomes.read += 1
+            except FoldwiseError:
+                outcomes.refused += 1
+            except (Exception, pl.exceptions.PanicException):
+                outcomes.failures.append((seed, traceback.format_exc(limit=-4)))
+    return outcomes
+
+
+def run(seconds=60, first_seed=0):
+    outcomes = fuzz(seconds, first_seed=first_seed)
+    for seed, trace in outcomes.failures[:10]:
+        print(f"Seed {seed}: {trace}", file=sys.stderr)
+    yield {
+        "Seconds": seconds,
+        "Read": outcomes.read,
+        "Refused": outcomes.refused,
+        "Other errors": len(outcomes.failures),
+    }
+
+
+if __name__ == "__main__":
+    (row,) = run(*map(int, sys.argv[1:]))
+    print(row)
+    sys.exit(bool(row["Other errors"]))

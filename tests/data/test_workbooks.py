@@ -1,0 +1,89 @@
+"""Workbooks as people lay them out give the same table as the clean file."""
+
+import openpyxl
+import pytest
+
+from foldwise.data.scoring import read_columns
+from foldwise.data.source import open_source
+from foldwise.errors import FoldwiseError
+from foldwise.settings.reading import ReadOptions
+from tests.data.tables import DAYS, EXPECTED, HEADER, LOANS, contents, csv_text, rows, saved, times, train
+
+TABLE = rows()
+
+
+def workbook(folder, sheets, change=None):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, table in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in table:
+            sheet.append(row)
+    if change:
+        change(sheet)
+    book.save(folder / "book.xlsx")
+    return folder / "book.xlsx"
+
+
+VARIANTS = {
+    "clean": {"Data": TABLE},
+    "cover sheets": {"Empty": [], "About": [["Name", "Meaning"], *([name, "text"] for name in HEADER)], "Data": TABLE},
+    "title rows": {"Data": [["Loans of 2024"], [], *TABLE]},
+    "two header rows": {"Data": [["Who", None, "Money", None, None, "Where", None, "Y"], *TABLE]},
+    "away from the corner": {"Data": [[], [], *([None, None, *row] for row in TABLE)]},
+    "blank rows": {"Data": [HEADER, [], *TABLE[1:20], [], *TABLE[20:]]},
+    "total and note": {"Data": [*TABLE, ["Total", None, 5e7, 3, None, None, None, 20], [], ["Checked"]]},
+    "numbers as text": {"Data": rows(income=lambda v: v and f"{v:,.2f}", change=str)},
+    "some numbers as text": {"Data": rows(change=lambda v: f" {v}" if v % 2 else v)},
+    "commas beside real numbers": {"Data": rows(income=lambda v: v and str(v).replace(".", ","))},
+    "dates as text": {"Data": rows(opened=lambda day: f"{day:%d/%m/%Y}" if day.day % 2 else day)},
+    **{
+        f"missing as {gap}": {"Data": rows(income=lambda v, gap=gap: v or gap)}
+        for gap in ("NA", "#N/A", "-", "暂无数据")
+    },
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_variant_reads_as_the_clean_file(tmp_path, variant):
+    training = train(workbook(tmp_path, VARIANTS[variant]), time="opened")
+    assert contents(training) == EXPECTED
+    assert times(training) == DAYS
+
+
+def test_far_cells_matter_only_if_they_hold_a_value(tmp_path):
+    path = workbook(tmp_path, {"Data": TABLE}, lambda sheet: setattr(sheet["XFD90000"], "number_format", "0.0"))
+    assert contents(train(path)) == EXPECTED
+    with pytest.raises(FoldwiseError, match="limit of 100,000,000 cells"):
+        train(workbook(tmp_path, {"Data": TABLE}, lambda sheet: sheet.cell(90_000, 16_000, 1)))
+
+
+def test_numbers_among_text_keep_every_digit(tmp_path):
+    cells = [1.234567890123e-10, "?", 0.1234567890123, 1.234]
+    path = workbook(tmp_path, {"Data": [["x", "bad"], *([cell, row % 2] for row, cell in enumerate(cells))]})
+    assert contents(train(path))["x"] == [cells[0], None, *cells[2:]]
+
+
+def test_cells_keep_their_types_for_the_output(tmp_path):
+    source = open_source(workbook(tmp_path, {"Data": TABLE}), ["rate"], ReadOptions())
+    ((written, _),) = read_columns(source, {"rate": "numeric"})
+    assert written.to_dict(as_series=False) == LOANS
+
+
+def test_choosing_a_sheet(tmp_path):
+    path = workbook(tmp_path, {"Few": TABLE[:10], "All": TABLE})
+    assert "not 'Few'" in train(path).source.notes[1]
+    assert [train(path, options={"sheet": sheet}).rows for sheet in (None, "few", "1")] == [60, 9, 9]
+    with pytest.raises(FoldwiseError, match="did you mean 'Few'"):
+        train(path, options={"sheet": "Fews"})
+
+
+def test_the_content_decides_the_format(tmp_path):
+    assert contents(train(saved(tmp_path, csv_text(TABLE, "\t"), "export.xls"))) == EXPECTED
+    assert contents(train(workbook(tmp_path, {"Data": TABLE}).rename(tmp_path / "book.csv"))) == EXPECTED
+
+
+def test_a_workbook_cut_short(tmp_path):
+    path = workbook(tmp_path, {"Data": TABLE})
+    with pytest.raises(FoldwiseError, match="damaged, cut short"):
+        train(saved(tmp_path, path.read_bytes()[:-200], "cut.xlsx"))
