@@ -54,10 +54,10 @@ def _fresh(truth, rate):
     return draw(truth, FRESH_ROWS, rate, 2**31)
 
 
-def trial(truth, rows, rate, goal, seed):
+def trial(truth, rows, rate, goal, seed, **options):
     """One fit against the truth. Each fresh row counts as both classes, by its true probability, which removes noise."""
     table, _ = draw(truth, rows, rate, seed)
-    study = fw.fit(table, target="y", goal=goal, jobs=1)
+    study = fw.fit(table, target="y", goal=goal, jobs=1, **options)
     fresh, risk = _fresh(truth, rate)
     with warnings.catch_warnings(action="ignore"):
         scores = study.model.predict_proba(fresh)[:, 1]

@@ -80,13 +80,10 @@ class ClusterBlocks(Blocks[Block]):
         return reduce(add, self._client.gather(self._submit(_summed, work, arguments)))
 
     def map(self, work: Callable[..., Result], *arguments: Any) -> ClusterBlocks[Result]:
-        from distributed import wait
-
         futures = self._submit(_listed, work, arguments)
-        wait(futures)
         for future in futures:
-            if future.status == "error":
-                future.result()
+            if error := future.exception():  # waits for the task, and leaves its result on the worker
+                raise error
         return ClusterBlocks(self._client, [(future,) for future in futures])
 
     def attach(self, work: Callable[..., Result], *arguments: Any) -> ClusterBlocks[tuple[Block, Result]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise.core.counts import Counts
-from foldwise.errors import FoldwiseError
+from foldwise.metrics.plotting import plotting
 from foldwise.prepare.binning.table import class_suffixes, slot_iv
 
 if TYPE_CHECKING:
@@ -16,15 +16,10 @@ if TYPE_CHECKING:
 
 
 def plot_bins(name: str, counts: Counts, classes: list[Any], positive: int | None) -> Figure:
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise FoldwiseError("Plotting needs matplotlib; install it, or the extra foldwise[plot].") from error
-
     bins, labels = counts.partition.bins, counts.partition.labels()
     shown = np.flatnonzero((np.arange(len(labels)) < bins) | (counts.totals > 0))
     places = np.arange(len(shown))
-    with pyplot.rc_context({"text.parse_math": False}):
+    with plotting() as pyplot:
         figure, bars = pyplot.subplots(layout="constrained")
         bars.bar(places, counts.totals[shown], color="0.85")
         bars.set_xticks(

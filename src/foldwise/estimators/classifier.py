@@ -166,8 +166,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         for finding in about_search(found):
             warnings.warn(finding.message, FoldwiseWarning, stacklevel=3)
         self.threshold_ = 0.5 if self._threshold is None and data.classes == 2 else self._threshold
-        self.model_ = Predictor(self._fitted) if isinstance(self._fitted, Model) else None
-        self.estimator_ = getattr(self._fitted, "estimator", None)
         self.best_params_, self.best_score_ = dict(found.winner.params), found.winner.score
         self.best_index_, self.n_splits_ = found.trials.index(found.winner), len(folds)
         self.cv_results_ = cv_results(found, len(folds))
@@ -178,6 +176,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
             times[rows.order] += 1
         means = sums / np.where(times > 0, times, np.nan)
         self.oof_scores_ = means[:, self._positive] if data.classes == 2 else means
+
+    @property
+    def model_(self) -> Predictor | None:
+        """The model that can be saved and exported; None with `estimator`."""
+        check_is_fitted(self)
+        return Predictor(self._fitted) if isinstance(self._fitted, Model) else None
+
+    @property
+    def estimator_(self) -> Any:
+        """The fitted copy of `estimator`, which takes prepared inputs."""
+        check_is_fitted(self)
+        return getattr(self._fitted, "estimator", None)
 
     @property
     def best_estimator_(self) -> "Classifier":

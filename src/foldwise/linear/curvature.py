@@ -68,7 +68,7 @@ class Curvature:
         if self._factored is None or self._factored[0] is not penalty:
             blocks = self.hessian.blocks
             extras = (self._damping + penalty.l2)[:, : self.hessian.dense].reshape(len(blocks) or 1, -1)
-            lowers = [np.linalg.cholesky(_plus_diagonal(*pair)) for pair in zip(blocks, extras, strict=False)]
+            lowers = [np.linalg.cholesky(_plus_diagonal(*pair).T) for pair in zip(blocks, extras, strict=False)]
             self._factored = penalty, [lower.T for lower in lowers]
         return self._factored[1]
 

@@ -3,12 +3,15 @@
 Coefficients are (outputs, width): the intercept, the lines, the slots' inputs, then any sparse columns.
 """
 
+from itertools import pairwise, starmap
+
 import numpy as np
 import scipy.sparse as sp
 
 from foldwise.prepare.features import Features
 
 _DENSE_WIDTH = 1300  # beyond this, factoring a Hessian costs more than the passes that it saves
+_JOINT_WIDTH = 600  # the same across classes, where one Hessian for each class is a good second best
 
 
 class Design:
@@ -27,10 +30,13 @@ class Design:
 
         # The leading coefficients get a dense Hessian: across classes if that fits, else one for each class.
         narrow = sum(one.basis is not None for one in features.slots)
-        self.joint = outputs * self.input_ends[narrow] <= _DENSE_WIDTH
+        self.joint = outputs * self.input_ends[narrow] <= (_DENSE_WIDTH if outputs == 1 else _JOINT_WIDTH)
         fits = self.input_ends[: narrow + 1] <= _DENSE_WIDTH / (1 if self.joint else outputs ** (1 / 3))
         self.dense_columns = max(int(fits.sum()) - 1, 0)
         self.dense = int(self.input_ends[self.dense_columns]) if fits[0] else 0
+        spans = (starmap(slice, pairwise(ends.tolist())) for ends in (self.slot_ends, self.input_ends))
+        bases = [one.basis.T for one in features.slots[: self.dense_columns] if one.basis is not None]
+        self._dense_bases = list(zip(bases, *spans, strict=False))
 
     def _joined_basis(self) -> sp.csr_array:
         """(slots, coded coefficients), block diagonal."""
@@ -79,8 +85,6 @@ class Design:
     def _project(self, by_slot: np.ndarray) -> np.ndarray:
         projected = np.empty((self.dense, by_slot.shape[1]))
         projected[: self.lines] = by_slot[: self.lines]
-        for at, one in enumerate(self.features.slots[: self.dense_columns]):
-            assert one.basis is not None
-            slots, inputs = (slice(*ends[at : at + 2]) for ends in (self.slot_ends, self.input_ends))
-            np.matmul(one.basis.T, by_slot[slots], out=projected[inputs])
+        for basis, slots, inputs in self._dense_bases:
+            np.matmul(basis, by_slot[slots], out=projected[inputs])
         return projected

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.linear.curvature import Curvature
-from foldwise.linear.objective import Hessian, Objective, Point
+from foldwise.linear.objective import Objective, Point
 from foldwise.linear.penalty import Penalty
 
 EXACT = 1e-14
@@ -31,23 +31,38 @@ def single_threaded_blas() -> AbstractContextManager[object]:
 class Iterate:
     """One fold's position, which each solve takes up where the last one left it."""
 
-    curvature: Curvature
     penalty: Penalty
 
     def __init__(self, fold: int, point: Point) -> None:
-        self.fold, self.point, self.base_loss = fold, point, point.loss
+        self.fold, self.base_loss = fold, point.loss
         self.solution = self.trial = point.coefficients
         self.converged = False
-        self.is_stale = True
         self.setbacks = 0
         self._share = 1.0  # of the step to try; below 1 while backtracking
+        self._anchor_at(point)
+
+    def _anchor_at(self, point: Point) -> None:
+        assert point.hessian is not None
+        self.curvature, self._steps = Curvature(point.hessian), 0
+        self.point = self._anchor = point
+
+    def copy(self) -> "Iterate":
+        twin = copy(self)
+        twin.curvature = Curvature(self.curvature.hessian)
+        return twin
 
     def aim(self, penalty: Penalty) -> None:
         self.penalty, self.converged, self._share, self._steps = penalty, False, 1.0, 0
 
-    def refresh(self, hessian: Hessian) -> None:
-        self.curvature, self.is_stale = Curvature(hessian), False
-        self._anchor, self._steps = self.point, 0
+    @property
+    def wants_hessian(self) -> bool:
+        """At the trial point. A Hessian is wrong by about as much as the log-odds have moved since it was taken."""
+        point, anchor, step = self.point, self._anchor, self.trial - self.point.coefficients
+        moved, bent = point.coefficients - anchor.coefficients, point.gradient - anchor.gradient
+        ahead = max(self._share**2 * self._promise - np.vdot(step * self.penalty.l2, step), 0.0)
+        squared_distance = np.vdot(moved + 2 * step, bent) + ahead
+        patience, reach = (40, 0.8) if not self.curvature.is_full else (8, 0.5) if step.size > 100 else (5, 0.3)
+        return bool(squared_distance > reach**2 * point.curvature or self._steps >= patience)
 
     def propose(self, tolerance: float) -> bool:
         """Set the next point to try, and say whether it needs trying."""
@@ -78,15 +93,12 @@ class Iterate:
             best = 0.5 * expected / (expected - gain)  # the bottom of the parabola through what is known
             self._share *= min(best, 0.5) if best > 0.1 else 0.1
             return
-        self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient)
         self.setbacks += self._share < 1.0
-        self._steps += 1
-        # A Hessian is wrong by about as much as the log-odds have moved since it was taken.
-        moved = np.vdot(new.coefficients - self._anchor.coefficients, new.gradient - self._anchor.gradient)
-        width = new.coefficients.size
-        patience, reach = (40, 0.8) if not self.curvature.is_full else (8, 0.5) if width > 100 else (5, 0.3)
-        self.is_stale = moved > reach**2 * new.curvature or self._steps >= patience
-        self.point, self._share = new, 1.0
+        self.point, self._share, self._steps = new, 1.0, self._steps + 1
+        if new.hessian:
+            self._anchor_at(new)
+        else:
+            self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient)
 
 
 class Solver:
@@ -98,18 +110,14 @@ class Solver:
     def copy(self) -> "Solver":
         """A solver that goes on from here by itself."""
         twin = copy(self)
-        twin.iterates = [copy(one) for one in self.iterates]
-        for one in twin.iterates:
-            one.is_stale = True  # so that the two share no curvature
+        twin.iterates = [one.copy() for one in self.iterates]
         return twin
 
-    def _refresh(self, iterates: Sequence[Iterate]) -> None:
+    def _floor(self, one: Iterate) -> float | None:
+        if not one.wants_hessian:
+            return None
         # Repeated backtracking means that the sample misses rows that matter.
-        for exact in (False, True):
-            if chosen := [one for one in iterates if (one.setbacks >= 4) == exact]:
-                hessians = self.objective.hessians([one.fold for one in chosen], [one.point for one in chosen], exact)
-                for one, hessian in zip(chosen, hessians, strict=True):
-                    one.refresh(hessian)
+        return 0.0 if one.setbacks >= 4 else self.objective.floor(one.fold, one.point.curvature)
 
     def each(self, work: Callable[[Iterate], Any], iterates: list[Iterate]) -> list[Any]:
         """On threads where the algebra is large enough to repay them."""
@@ -120,11 +128,11 @@ class Solver:
         for one, penalty in zip(active, penalties, strict=True):
             one.aim(penalty)
         for _ in range(MOST_PASSES):
-            self._refresh([one for one in active if one.is_stale])
             unfinished = self.each(lambda one: one.propose(tolerance), active)
             if not (active := [one for one, more in zip(active, unfinished, strict=True) if more]):
                 break
-            points = self.objective.evaluate([one.fold for one in active], [one.trial for one in active])
+            folds, trials = [one.fold for one in active], [one.trial for one in active]
+            points = self.objective.evaluate(folds, trials, [self._floor(one) for one in active])
             self.passes += 1
             for one, point in zip(active, points, strict=True):
                 one.consider(point)

@@ -12,15 +12,7 @@ from foldwise.prepare.cells import Cells
 from foldwise.prepare.features import Features
 from foldwise.prepare.packed import PackedTable
 
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """Coefficients, with the unpenalised loss and its gradient there."""
-
-    coefficients: np.ndarray
-    loss: float
-    gradient: np.ndarray
-    curvature: float  # the sum of weight * p * (1 - p)
+_LEAST_SAMPLE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +22,17 @@ class Hessian:
     blocks: list[np.ndarray]  # one across all outputs, one for each output, or none
     diagonal: np.ndarray  # (outputs, width)
     dense: int
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """Coefficients, with the unpenalised loss and its gradient there."""
+
+    coefficients: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    curvature: float  # the sum of weight * p * (1 - p)
+    hessian: Hessian | None
 
 
 class Objective:
@@ -48,11 +51,15 @@ class Objective:
         sizes = [self.designs[0].lines, *(column.slots.shape[1] for column in cells)]
         self._starts = np.cumsum(sizes)[:-1].astype(np.uint32)
         self._shaping = np.array([one.lines.shaping for one in features])
+        self._is_clipped = bool(np.isfinite(self._shaping[:, :2]).any())
         self._blocks = data.blocks.attach(passes.encode, list(cells), [one.sparse for one in features])
 
-    def starting_points(self) -> list[Point]:
-        """The best coefficients that ignore every column."""
-        return self.evaluate(self.folds, [self._base_rates(fold) for fold in self.folds])
+    def starting_points(self, exact: bool = False) -> list[Point]:
+        """The best coefficients that ignore every column, with their Hessians."""
+        shares = self.class_weights / self.class_weights.sum(axis=1, keepdims=True)
+        curvatures = (self.class_weights * (1 - shares)).sum(axis=1) / (2 if self.outputs == 1 else 1)
+        floors = [0.0 if exact else self.floor(fold, curvature) for fold, curvature in enumerate(curvatures)]
+        return self.evaluate(self.folds, [self._base_rates(fold) for fold in self.folds], floors)
 
     def _base_rates(self, fold: int) -> np.ndarray:
         logs = np.log(self.class_weights[fold])
@@ -60,45 +67,38 @@ class Objective:
         coefficients[:, 0] = 2 * logs[self.first_class] - logs.sum() if self.outputs == 1 else logs - logs.mean()
         return coefficients
 
-    def evaluate(self, folds: list[int], coefficients: list[np.ndarray]) -> list[Point]:
-        sums, by_cell, by_entry = self._blocks.sum(passes.loss_and_gradient, self._models(folds, coefficients))
-        gradients = [self.designs[fold].gradient(cells) for fold, cells in zip(folds, by_cell, strict=True)]
-        if by_entry:
-            gradients = [np.hstack(pair) for pair in zip(gradients, by_entry, strict=True)]
-        return [
-            Point(at, loss, gradient, curvature)
-            for at, gradient, (loss, curvature) in zip(coefficients, gradients, sums.tolist(), strict=True)
-        ]
+    def floor(self, fold: int, curvature: float) -> float:
+        """A Hessian only steers the step, so rows with less curvature than this need only be sampled."""
+        sample = max(_LEAST_SAMPLE, 40 * self.designs[fold].dense * self.outputs, self.rows // 50)
+        return curvature / sample if self.rows > _LEAST_SAMPLE else 0.0
+
+    def evaluate(self, folds: list[int], coefficients: list[np.ndarray], floors: Sequence[float | None]) -> list[Point]:
+        """A fold with a floor also gets its Hessian."""
+        designs = [self.designs[fold] for fold in folds]
+        requests = [None if floor is None else _request(one, floor) for one, floor in zip(designs, floors, strict=True)]
+        sums, by_cell, by_entry, grams = self._blocks.sum(
+            passes.derivatives, self._models(folds, coefficients), requests
+        )
+
+        def point(at: int) -> Point:
+            gradient, (loss, curvature), own = designs[at].gradient(by_cell[at]), sums[at].tolist(), grams[at]
+            if (entries := by_entry[at]) is not None:
+                gradient = np.hstack([gradient, entries])
+            return Point(
+                coefficients[at], loss, gradient, curvature, own and _assemble(designs[at], floors[at] or 0.0, *own)
+            )
+
+        return list((in_parallel if any(requests) and designs[0].dense > 100 else map)(point, range(len(folds))))
 
     def held_out_losses(self, coefficients: list[np.ndarray], tests: np.ndarray) -> np.ndarray:
         """(folds, buckets) sums of each fold's loss over the parts that `tests` marks for it."""
         return self._blocks.sum(passes.bucket_losses, self._models(self.folds, coefficients, tests))
 
-    def hessians(self, folds: list[int], points: list[Point], exact: bool = False) -> list[Hessian]:
-        """A Hessian only steers the step, so a sample of the rows that carry the curvature is enough."""
-        designs = [self.designs[fold] for fold in folds]
-        requests = [self._request(design, point, exact) for design, point in zip(designs, points, strict=True)]
-        models = self._models(folds, [point.coefficients for point in points])
-        sums = self._blocks.sum(passes.grams, models, requests)
-        work = [(design, request.floor, *one) for design, request, one in zip(designs, requests, sums, strict=True)]
-        return list((in_parallel if designs[0].dense > 100 else map)(lambda job: _assemble(*job), work))
-
     def covariances(self) -> list[np.ndarray]:
         """Of each fold's inputs, for two classes. At the base rates every row has one curvature, so X' D X gives them."""
-        points = self.starting_points()
-        moments = [one.blocks[0] / one.blocks[0][0, 0] for one in self.hessians(self.folds, points, exact=True)]
+        grams = [point.hessian.blocks[0] for point in self.starting_points(exact=True) if point.hessian]
+        moments = [gram / gram[0, 0] for gram in grams]
         return [one[1:, 1:] - np.outer(one[0, 1:], one[0, 1:]) for one in moments]
-
-    def _request(self, design: Design, point: Point, exact: bool) -> passes.GramRequest:
-        sample = max(5000, 40 * design.dense * self.outputs, self.rows // 50)
-        return passes.GramRequest(
-            slot_of_cell=design.slot_of_cell,
-            columns=design.dense_columns,
-            slots=int(design.slot_ends[design.dense_columns]) if design.dense else 0,
-            joint=design.joint,
-            floor=0.0 if exact or self.rows <= 5000 else point.curvature / sample,
-            diagonal=design.dense < design.width,
-        )
 
     def _models(
         self, folds: list[int], coefficients: list[np.ndarray], tests: np.ndarray | None = None
@@ -109,11 +109,23 @@ class Objective:
             self._line_rows,
             self._starts,
             self.first_class,
+            self._is_clipped,
             self._shaping[folds],
             self.members[folds] if tests is None else tests,
             np.ascontiguousarray([design.table(at, held_out=tests is not None) for design, at in pairs]),
             [at[:, design.coded :] for design, at in pairs],
         )
+
+
+def _request(design: Design, floor: float) -> passes.GramRequest:
+    return passes.GramRequest(
+        slot_of_cell=design.slot_of_cell,
+        columns=design.dense_columns,
+        slots=int(design.slot_ends[design.dense_columns]) if design.dense else 0,
+        joint=design.joint,
+        floor=floor,
+        diagonal=design.dense < design.width,
+    )
 
 
 def _assemble(

@@ -19,6 +19,7 @@ _NO_TABLES, _NO_BUCKETS = np.zeros((0, 0, 0)), np.zeros((0, 0))
 class Coded:
     codes: np.ndarray  # (rows, coded columns) cells, shared by the folds
     sparse: list[sp.csr_array]  # one for each fold, or none
+    has_gaps: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Models:
     line_rows: np.ndarray
     starts: np.ndarray
     first_class: int
+    is_clipped: bool
     shaping: np.ndarray
     members: np.ndarray
     tables: np.ndarray
@@ -46,6 +48,8 @@ class GramRequest:
 
 
 Block = tuple[Packed, Coded]
+# An X' D X for each class pair, the curvature in each cell, and the sparse columns' diagonal.
+Grams = tuple[list[np.ndarray], np.ndarray | None, np.ndarray | None]
 
 
 def encode(block: Packed, columns: list[Cells], sparse_columns: list[tuple[Words | Entries, ...]]) -> Coded:
@@ -53,7 +57,8 @@ def encode(block: Packed, columns: list[Cells], sparse_columns: list[tuple[Words
     for position, column in enumerate(columns):
         codes[:, position] = column.of(block)
     parts = [[one.values(block.others[one.column]) for one in fold] for fold in sparse_columns if fold]
-    return Coded(codes, [part[0] if len(part) == 1 else sp.hstack(part, format="csr") for part in parts])
+    matrices = [part[0] if len(part) == 1 else sp.hstack(part, format="csr") for part in parts]
+    return Coded(codes, matrices, bool(np.isnan(block.numbers.min(initial=0.0))))
 
 
 def _sweep(
@@ -72,25 +77,25 @@ def _sweep(
             log_odds[:] = (coded.sparse[fold] @ weights.T).T
     sums = np.zeros((len(models.folds), 2))
     by_block = (rows.numbers, coded.codes, rows.labels, rows.weights, rows.parts, rows.buckets)
-    by_model = (models.line_rows, models.starts, models.first_class, models.shaping, models.members, models.tables)
-    sweep(*by_block, *by_model, sums, gradients, bucket_losses, by_row)
+    by_model = (models.line_rows, models.starts, models.first_class, models.is_clipped or coded.has_gaps)
+    sweep(*by_block, *by_model, models.shaping, models.members, models.tables, sums, gradients, bucket_losses, by_row)
     return sums, by_row
 
 
-def loss_and_gradient(block: Block, models: Models) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """For each fold: (loss, total curvature), the gradient by cell, and the sparse columns' gradient."""
+def derivatives(
+    block: Block, models: Models, requests: list[GramRequest | None]
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray | None], list[Grams | None]]:
+    """For each fold: (loss, total curvature), the gradient by cell, the sparse columns' gradient, and any Hessian."""
     rows, coded = block
     gradients = np.zeros_like(models.tables)
-    sums, by_row = _sweep(block, models, gradients)
-    if not coded.sparse:
-        return sums, gradients, []
-    truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
-    by_fold = zip(models.folds, models.members, by_row, strict=True)
-    return (
-        sums,
-        gradients,
-        [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold],
-    )
+    sums, by_row = _sweep(block, models, gradients, probabilities=any(requests))
+    by_entry: list[np.ndarray | None] = [None] * len(requests)
+    if coded.sparse:
+        truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
+        by_fold = zip(models.folds, models.members, by_row, strict=True)
+        by_entry = [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
+    grams = [request and _grams(block, models, at, request, by_row[at]) for at, request in enumerate(requests)]
+    return sums, gradients, by_entry, grams
 
 
 def bucket_losses(block: Block, models: Models) -> np.ndarray:
@@ -107,32 +112,25 @@ def class_pairs(outputs: int, joint: bool) -> list[tuple[int, int | None]]:
     return list(combinations(range(outputs), 2)) if joint and outputs > 1 else [(k, None) for k in range(outputs)]
 
 
-def grams(
-    block: Block, models: Models, requests: list[GramRequest]
-) -> list[tuple[list[np.ndarray], np.ndarray | None, np.ndarray | None]]:
-    """For each fold: an X' D X for each class pair, the curvature in each cell, and the sparse columns' diagonal."""
+def _grams(block: Block, models: Models, at: int, request: GramRequest, p: np.ndarray) -> Grams:
     rows, coded = block
-    _, by_row = _sweep(block, models, probabilities=True)
-    results = []
-    for at, (request, p) in enumerate(zip(requests, by_row, strict=True)):
-        weights = rows.weights_in(models.members[at])
-        curvatures = p * (1.0 - p) * weights
-        by_cell = by_entry = None
-        if request.diagonal:
-            by_cell = _cell_curvatures(coded.codes, models, curvatures)
-            by_entry = curvatures @ coded.sparse[models.folds[at]].power(2) if coded.sparse else None
-        matrices = []
-        if request.slots:
-            bars = rows.draws * np.float64(request.floor)
-            likely = np.flatnonzero(curvatures.max(axis=0) > bars)
-            p, weights, bars = p[:, likely], weights[likely], bars[likely]
-            for one, other in class_pairs(len(p), request.joint):
-                curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
-                chosen = curvature > bars
-                sample = (likely[chosen], np.maximum(curvature[chosen], request.floor))
-                matrices.append(_gram(block, models, at, request, *sample))
-        results.append((matrices, by_cell, by_entry))
-    return results
+    weights = rows.weights_in(models.members[at])
+    curvatures = p * (1.0 - p) * weights
+    by_cell = by_entry = None
+    if request.diagonal:
+        by_cell = _cell_curvatures(coded.codes, models, curvatures)
+        by_entry = curvatures @ coded.sparse[models.folds[at]].power(2) if coded.sparse else None
+    matrices = []
+    if request.slots:
+        bars = rows.draws * np.float64(request.floor)
+        likely = np.flatnonzero((curvatures > bars).any(axis=0))
+        p, weights, bars = p[:, likely], weights[likely], bars[likely]
+        for one, other in class_pairs(len(p), request.joint):
+            curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
+            chosen = curvature > bars
+            sample = (likely[chosen], np.maximum(curvature[chosen], request.floor))
+            matrices.append(_gram(block, models, at, request, *sample))
+    return matrices, by_cell, by_entry
 
 
 def _gram(

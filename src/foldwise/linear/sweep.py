@@ -36,63 +36,67 @@ def _log(x: float) -> float:
 
 
 @kernel
-def _forward(
-    x: np.ndarray, codes: np.ndarray, starts: np.ndarray, table: np.ndarray, z: np.ndarray, count: int
+def _add_lines(
+    x: np.ndarray, rows: np.ndarray, start: int, shaping: np.ndarray, table: np.ndarray, z: np.ndarray
 ) -> None:
     """z += X w. Four lines at a time, so that z is loaded and stored a quarter as often."""
-    lines = len(x)
-    intercept = table[0]
-    for i in range(count):
-        z[i] += intercept
+    lines, stop, mean, gain = len(rows), start + len(z), shaping[2], shaping[3]
     for j in range(0, lines - 3, 4):
-        x0, x1, x2, x3 = x[j], x[j + 1], x[j + 2], x[j + 3]
-        w0, w1, w2, w3 = table[j + 1], table[j + 2], table[j + 3], table[j + 4]
-        for i in range(count):
-            z[i] += w0 * x0[i] + w1 * x1[i] + w2 * x2[i] + w3 * x3[i]
+        x0, x1 = x[rows[j], start:stop], x[rows[j + 1], start:stop]
+        x2, x3 = x[rows[j + 2], start:stop], x[rows[j + 3], start:stop]
+        m0, m1, m2, m3 = mean[j], mean[j + 1], mean[j + 2], mean[j + 3]
+        w0, w1 = table[j + 1] * gain[j], table[j + 2] * gain[j + 1]
+        w2, w3 = table[j + 3] * gain[j + 2], table[j + 4] * gain[j + 3]
+        for i in range(len(z)):
+            z[i] += w0 * (x0[i] - m0) + w1 * (x1[i] - m1) + w2 * (x2[i] - m2) + w3 * (x3[i] - m3)
     for j in range(lines - lines % 4, lines):
-        x0, w0 = x[j], table[j + 1]
-        for i in range(count):
-            z[i] += w0 * x0[i]
-    if len(starts):
-        for i in range(count):
-            total = 0.0
-            for j in range(len(starts)):
-                total += table[starts[j] + codes[i, j]]
-            z[i] += total
+        x0, m0, w0 = x[rows[j], start:stop], mean[j], table[j + 1] * gain[j]
+        for i in range(len(z)):
+            z[i] += w0 * (x0[i] - m0)
 
 
 @kernel
-def _backward(
-    x: np.ndarray, codes: np.ndarray, starts: np.ndarray, gradient: np.ndarray, r: np.ndarray, count: int
+def _line_gradients(
+    x: np.ndarray, rows: np.ndarray, start: int, shaping: np.ndarray, gradient: np.ndarray, r: np.ndarray
 ) -> None:
     """gradient += X' r."""
-    lines = len(x)
-    total = 0.0
-    for i in range(count):
-        total += r[i]
-    gradient[0] += total
+    lines, stop, mean, gain = len(rows), start + len(r), shaping[2], shaping[3]
     for j in range(0, lines - 3, 4):
-        x0, x1, x2, x3 = x[j], x[j + 1], x[j + 2], x[j + 3]
+        x0, x1 = x[rows[j], start:stop], x[rows[j + 1], start:stop]
+        x2, x3 = x[rows[j + 2], start:stop], x[rows[j + 3], start:stop]
+        m0, m1, m2, m3 = mean[j], mean[j + 1], mean[j + 2], mean[j + 3]
         g0 = g1 = g2 = g3 = 0.0
-        for i in range(count):
-            g0 += r[i] * x0[i]
-            g1 += r[i] * x1[i]
-            g2 += r[i] * x2[i]
-            g3 += r[i] * x3[i]
-        gradient[j + 1] += g0
-        gradient[j + 2] += g1
-        gradient[j + 3] += g2
-        gradient[j + 4] += g3
+        for i in range(len(r)):
+            g0 += r[i] * (x0[i] - m0)
+            g1 += r[i] * (x1[i] - m1)
+            g2 += r[i] * (x2[i] - m2)
+            g3 += r[i] * (x3[i] - m3)
+        gradient[j + 1] += g0 * gain[j]
+        gradient[j + 2] += g1 * gain[j + 1]
+        gradient[j + 3] += g2 * gain[j + 2]
+        gradient[j + 4] += g3 * gain[j + 3]
     for j in range(lines - lines % 4, lines):
-        x0, g0 = x[j], 0.0
-        for i in range(count):
-            g0 += r[i] * x0[i]
-        gradient[j + 1] += g0
-    if len(starts):
-        for i in range(count):
-            residual = r[i]
-            for j in range(len(starts)):
-                gradient[starts[j] + codes[i, j]] += residual
+        x0, m0, g0 = x[rows[j], start:stop], mean[j], 0.0
+        for i in range(len(r)):
+            g0 += r[i] * (x0[i] - m0)
+        gradient[j + 1] += g0 * gain[j]
+
+
+@kernel
+def _add_cells(codes: np.ndarray, starts: np.ndarray, table: np.ndarray, z: np.ndarray) -> None:
+    for i in range(len(z)):
+        total = 0.0
+        for j in range(len(starts)):
+            total += table[starts[j] + codes[i, j]]
+        z[i] += total
+
+
+@kernel
+def _cell_gradients(codes: np.ndarray, starts: np.ndarray, gradient: np.ndarray, r: np.ndarray) -> None:
+    for i in range(len(r)):
+        residual = r[i]
+        for j in range(len(starts)):
+            gradient[starts[j] + codes[i, j]] += residual
 
 
 @kernel
@@ -131,10 +135,10 @@ def _link(z: np.ndarray, labels: np.ndarray, first_class: int, loss: np.ndarray,
 
 
 @kernel
-def _standard(value: float, low: float, high: float, mean: float, gain: float) -> float:
+def _clean(value: float, low: float, high: float, mean: float) -> float:
     value = value if value == value else mean
     value = value if value > low else low
-    return ((value if value < high else high) - mean) * gain
+    return value if value < high else high
 
 
 @kernel
@@ -148,6 +152,7 @@ def sweep(
     line_rows: np.ndarray,
     starts: np.ndarray,
     first_class: int,
+    needs_cleaning: bool,
     shaping: np.ndarray,
     members: np.ndarray,
     tables: np.ndarray,
@@ -158,16 +163,18 @@ def sweep(
 ) -> None:
     """Add each fold's loss and total curvature to `sums`. The last three arrays are optional: pass them empty.
 
+    Lines are read where they lie unless `needs_cleaning`, for gaps or clipping.
     `by_row` (folds, outputs, rows) brings in log-odds from sparse columns and takes out the probabilities.
     """
     folds, outputs, _ = tables.shape
-    x = np.empty((len(line_rows), _TILE))
+    cleaned, in_order = np.empty((len(line_rows) * needs_cleaning, _TILE)), np.arange(len(line_rows))
+    x, x_rows = (cleaned, in_order) if needs_cleaning else (numbers, line_rows)
     z = np.empty((outputs, _TILE))
     spare = np.empty((5, _TILE))
     w, loss, r = spare[2], spare[3], spare[4]
     for start in range(0, len(labels), _TILE):
         stop = min(start + _TILE, len(labels))
-        count = stop - start
+        count, x_start = stop - start, 0 if needs_cleaning else start
         y, part, tile_codes, tile_weights = (
             labels[start:stop],
             parts[start:stop],
@@ -185,16 +192,27 @@ def sweep(
             else:
                 for i in range(count):
                     w[i] = tile_weights[i] if member[part[i]] else 0.0
-            for j in range(len(line_rows)):
-                raw, line = numbers[line_rows[j], start:stop], x[j]
-                low, high = shaping[fold, 0, j], shaping[fold, 1, j]
-                mean, gain = shaping[fold, 2, j], shaping[fold, 3, j]
+            own = shaping[fold]
+            for j in range(len(cleaned)):
+                raw, line, low, high, mean = (
+                    numbers[line_rows[j], start:stop],
+                    cleaned[j],
+                    own[0, j],
+                    own[1, j],
+                    own[2, j],
+                )
                 for i in range(count):
-                    line[i] = _standard(raw[i], low, high, mean, gain)
+                    line[i] = _clean(raw[i], low, high, mean)
             for k in range(outputs):
-                for i in range(count):
-                    z[k, i] = by_row[fold, k, start + i] if len(by_row) else 0.0
-                _forward(x, tile_codes, starts, tables[fold, k], z[k], count)
+                table, row = tables[fold, k], z[k, :count]
+                row[:] = table[0]
+                if len(by_row):
+                    given = by_row[fold, k, start:stop]
+                    for i in range(count):
+                        row[i] += given[i]
+                _add_lines(x, x_rows, x_start, own, table, row)
+                if len(starts):
+                    _add_cells(tile_codes, starts, table, row)
             _link(z, y, first_class, loss, spare)
             total = curvature = 0.0
             for i in range(count):
@@ -205,13 +223,19 @@ def sweep(
             for k in range(outputs):
                 p = z[k]
                 if len(by_row):
+                    taken = by_row[fold, k, start:stop]
                     for i in range(count):
-                        by_row[fold, k, start + i] = p[i]
+                        taken[i] = p[i]
                 if len(gradients):
+                    gradient, residuals = gradients[fold, k], 0.0
                     for i in range(count):
                         r[i] = w[i] * (p[i] - (1.0 if y[i] == k + first_class else 0.0))
+                        residuals += r[i]
                         curvature += w[i] * p[i] * (1.0 - p[i])
-                    _backward(x, tile_codes, starts, gradients[fold, k], r, count)
+                    gradient[0] += residuals
+                    _line_gradients(x, x_rows, x_start, own, gradient, r[:count])
+                    if len(starts):
+                        _cell_gradients(tile_codes, starts, gradient, r[:count])
             sums[fold, 0] += total
             sums[fold, 1] += curvature
 
@@ -237,8 +261,8 @@ def gram_parts(
         root, line = np.sqrt(curvature), x[i]
         line[0] = root
         for j in range(dense - 1):
-            value = numbers[line_rows[j], row]
-            line[j + 1] = root * _standard(value, shaping[0, j], shaping[1, j], shaping[2, j], shaping[3, j])
+            value = _clean(numbers[line_rows[j], row], shaping[0, j], shaping[1, j], shaping[2, j])
+            line[j + 1] = root * (value - shaping[2, j]) * shaping[3, j]
         for j in range(len(starts)):
             slots[j] = slot_of_cell[starts[j] + codes[row, j]]
             target = gram[slots[j]]

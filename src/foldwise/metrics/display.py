@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.cells import cell_len
 
-from foldwise.errors import FoldwiseError
+from foldwise.metrics.plotting import plotting
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +21,6 @@ Grid = list[list[str]]  # a row of headings, then rows that each start with thei
 
 _MOST_LABELLED = 20  # classes, beyond which a confusion matrix is too wide to read cell by cell
 _MOST_POINTS = 4000  # on a curve; more cannot be seen
-_CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei")
 
 
 def text(evaluation: Evaluation) -> str:
@@ -78,15 +77,8 @@ def _aligned(grid: Grid) -> str:
 
 
 def figure(result: Evaluation) -> Figure:
-    try:
-        from matplotlib import font_manager, pyplot
-    except ImportError as error:
-        raise FoldwiseError("Plotting needs matplotlib; install it, or the extra foldwise[plot].") from error
-
-    installed = font_manager.get_font_names()
-    fonts = [*pyplot.rcParams["font.family"], *(font for font in _CHINESE_FONTS if font in installed)]
     side = 2 if result.rankings else 1
-    with pyplot.rc_context({"font.family": fonts, "text.parse_math": False}):  # a label may hold dollar signs
+    with plotting() as pyplot:
         drawing, axes = pyplot.subplots(side, side, figsize=(4.8 * side, 4 * side), layout="constrained", squeeze=False)
         _draw_matrix(axes[0, 0], result)
         if result.rankings:

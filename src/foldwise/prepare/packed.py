@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from foldwise.blocks.store import Blocks, MemoryBlocks, block_rows
 from foldwise.core.counts import tally
@@ -13,6 +14,8 @@ from foldwise.core.table import Categories, Matrix, Numbers, Rows, Table, Texts
 from foldwise.core.tokens import bags
 from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.sample import Sample
+
+_RUN = 512
 
 # Gives each row's part, and a key that is equal for rows that are not independent of each other.
 PartRule = Callable[[Rows], tuple[np.ndarray, np.ndarray]]
@@ -93,15 +96,13 @@ def _layout(rows: Rows) -> Layout:
 def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
     parts, keys = rule(rows)
     order = np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
-    numbers = np.empty((len(layout.numeric), len(order)))
+    numbers = _gathered([one.values for one in rows.table.columns.values() if isinstance(one, Numbers)], order)
     codes = np.empty((len(layout.categorical), len(order)), np.int32)
     others = {}
     for name, column in rows.table.columns.items():
-        if isinstance(column, Numbers):
-            numbers[layout.numeric[name]] = column.values[order]
-        elif isinstance(column, Categories):
+        if isinstance(column, Categories):
             codes[layout.categorical[name]] = column.codes[order]
-        else:
+        elif not isinstance(column, Numbers):
             others[name] = column.take(order)
     return Packed(
         numbers,
@@ -113,6 +114,29 @@ def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
         bucket_of(keys[order]),
         uniform(order + rows.first, salt=2).astype(np.float32),
         order + rows.first,
+    )
+
+
+def _gathered(columns: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+    numbers = np.empty((len(columns), len(order)))
+    if _are_adjacent(columns):
+        # Taken a column at a time, a row-major array would pass through the cache once for each.
+        source = as_strided(columns[0], (len(order), len(columns)), (columns[0].strides[0], 8), writeable=False)
+        for start in range(0, len(order), _RUN):
+            numbers[:, start : start + _RUN] = source[order[start : start + _RUN]].T
+    else:
+        for row, column in zip(numbers, columns, strict=True):
+            column.take(order, out=row, mode="clip")
+    return numbers
+
+
+def _are_adjacent(columns: list[np.ndarray]) -> bool:
+    """Whether these are neighbouring columns of one row-major array."""
+    if len(columns) < 2 or columns[0].strides[0] <= 8:
+        return False
+    first = columns[0].ctypes.data
+    return all(
+        one.strides == columns[0].strides and one.ctypes.data == first + 8 * at for at, one in enumerate(columns)
     )
 
 

@@ -18,7 +18,8 @@ from foldwise.prepare.recipe import Treatment
 from foldwise.prepare.scaling import Moments
 
 MOST_LEVELS = 5000  # with a weight of their own; rarer levels share one
-_TAIL = 0.005  # the share of rows at each end beyond which a smooth line goes flat
+# A smooth line goes flat beyond the outer quantiles, or sooner if those lie this many ranges beyond the inner ones.
+_QUANTILES, _FENCE = np.array([0.005, 0.05, 0.95, 0.995]), 2.0
 
 _UNUSED = Distribution(np.empty(0), np.empty(0))
 
@@ -92,7 +93,9 @@ def _trimmed(distribution: Distribution) -> tuple[float, float, float, float]:
     if len(values) < 2:
         return 0.0, 0.0, 0.0, 0.0
     below = np.cumsum(weights)
-    low, high = values[np.searchsorted(below, below[-1] * np.array([_TAIL, 1 - _TAIL]))]
+    low, near_low, near_high, high = values[np.searchsorted(below, below[-1] * _QUANTILES)]
+    if reach := _FENCE * (near_high - near_low):
+        low, high = max(low, near_low - reach), min(high, near_high + reach)
     if low == high:  # nearly every row has one value, so the tails are all there is to learn from
         low, high = values[0], values[-1]
     clipped = values.clip(low, high)

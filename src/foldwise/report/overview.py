@@ -134,8 +134,4 @@ def _goal(result: dict[str, Any]) -> Tile:
     aim += f", with {100 * threshold['confidence']:g}% confidence."
     if not threshold["met"]:
         return Tile("Goal", "Not met", aim, tone="bad")
-    # `met` speaks of the rows that set the threshold. A later period or a test file can contradict it.
-    highest = result["estimate"][goal.kind]["high"]
-    if highest is not None and highest < goal.value:
-        return Tile("Goal", "Missed", f"{aim} Met in tuning, but not on unseen rows.", tone="bad")
     return Tile("Goal", "Met", aim, tone="good")

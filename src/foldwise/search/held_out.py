@@ -2,9 +2,8 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,17 +25,11 @@ class Fitted(Protocol):
 Scorer = Callable[[Sequence[Fitted], np.ndarray], list[float]]
 
 
-@dataclass(frozen=True, eq=False)
-class Predicted:
+class Predicted(NamedTuple):
     order: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
     probabilities: np.ndarray
-
-    def __add__(self, other: "Predicted") -> "Predicted":
-        return Predicted(
-            *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
 
 
 def _scored(block: Packed, layout: Layout, model: Fitted, test: np.ndarray) -> tuple[Packed, np.ndarray] | None:
@@ -67,7 +60,10 @@ def _predicted(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarra
 
 def predicted(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> list[Predicted]:
     """Row by row, so only for a table in memory."""
-    return data.blocks.sum(_predicted, data.layout, list(zip(models, tests, strict=True)))  # type: ignore[return-value]
+    by_block = data.blocks.each(_predicted, data.layout, list(zip(models, tests, strict=True)))
+    return [
+        Predicted(*map(np.concatenate, zip(*filter(None, fold), strict=True))) for fold in zip(*by_block, strict=True)
+    ]
 
 
 _SUMMED: dict[str, Callable[[Outcome], float]] = {

@@ -31,7 +31,7 @@ def about_rows(classes: Sequence[Label], independent_rows: np.ndarray, copies: i
     rarest = int(independent_rows.argmin())
     if independent_rows[rarest] < _FEW_ROWS:
         message = (
-            f"There are only {independent_rows[rarest]:.0f} independent rows of {classes[rarest]!r}: too few to rank "
+            f"There are only {independent_rows[rarest]:.0f} independent rows labelled {classes[rarest]!r}: too few to rank "
             "models or to measure one closely. Read the intervals, not the single figures."
         )
         yield Finding("few_positives", None, message)

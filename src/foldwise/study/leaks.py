@@ -107,7 +107,7 @@ def _leak(name: str, counts: np.ndarray, classes: Sequence[Label]) -> str | None
         if (auc := _auc(own)) >= _LEAK_AUC:
             return f"{subject} all but gives the target away: alone it reaches an AUC of {auc:.3f}."
         if len(classes) == 2 and (sure := _sure_share(own)):
-            return f"{subject} gives the target away for {sure[1]:.0%} of the {classes[sure[0]]!r} rows."
+            return f"{subject} gives the target away for {sure[1]:.0%} of the rows labelled {classes[sure[0]]!r}."
     return None
 
 

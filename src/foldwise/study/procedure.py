@@ -47,6 +47,18 @@ def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, p
     return list(side_by_side(task.data, choose, jobs))
 
 
+def checked_against(choice: Choice, aim: Aim, intervals: dict[str, Interval]) -> Choice:
+    """A promise assumes that new rows are like the old. Where unseen rows clearly break it, it is withdrawn."""
+    goal, threshold = aim.goal, choice.threshold
+    if not (threshold and threshold.met and goal.is_promise and intervals[goal.kind].high < (goal.value or 0)):
+        return choice
+    message = (
+        f"The goal {goal} was met in tuning, but on unseen rows {goal.kind} is {intervals[goal.kind]}. "
+        "Those rows differ from the training rows, so the promise does not carry over."
+    )
+    return replace(choice, threshold=replace(threshold, met=False, promised=None, message=message))
+
+
 def honest_estimate(
     task: Task, plan: Schedule, final: Choice, outer: list[Choice], independence: np.ndarray
 ) -> tuple[list[Outcome], dict[str, Interval]]:

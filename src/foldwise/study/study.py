@@ -28,7 +28,7 @@ from foldwise.study.leaderboard import described, leaderboard
 from foldwise.study.leaks import Finding, leaks, row_order
 from foldwise.study.measure import measure, unseen_labels
 from foldwise.study.performance import performance
-from foldwise.study.procedure import Choice, choose_everywhere, honest_estimate
+from foldwise.study.procedure import Choice, checked_against, choose_everywhere, honest_estimate
 from foldwise.study.profile import profile
 from foldwise.study.progress import Progress
 from foldwise.study.result import versions
@@ -64,6 +64,7 @@ def conduct(
     else:
         outcome, intervals = measure(final.model, test)
         outcomes = [outcome]
+    final = checked_against(final, aim, intervals) if aim else final
     seen = profile(data, final.model, final.out_of_fold)
     model = msgspec.structs.replace(final.model, baseline=seen.baseline)
     measured = performance(outcomes, intervals, plan.method, classes, positive)
