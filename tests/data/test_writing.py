@@ -107,3 +107,10 @@ def test_an_input_is_not_overwritten_under_any_name(tmp_path):
     for name in ("data.csv", "soft", "hard"):
         with pytest.raises(FoldwiseError, match="also an input"):
             refuse_overwrite([tmp_path / name], [data])
+
+
+def test_dates_beyond_the_calendar(tmp_path):
+    write_frames([pl.DataFrame({"day": [date(1850, 1, 2)]})], tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].value == "1850-01-02"
+    with pytest.raises(FoldwiseError, match="'day' has a date"):
+        write_frames([pl.DataFrame({"day": [2**31 - 1]}).cast(pl.Date)], tmp_path / "out.csv")

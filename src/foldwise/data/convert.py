@@ -13,6 +13,8 @@ from foldwise.data import numbers
 from foldwise.data.cells import Cells, Figures, Words
 from foldwise.errors import FoldwiseError
 
+_MANY_TEXTS = 1000
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -86,6 +88,12 @@ def _read_words(cells: Cells, column: Words, reading: Reading) -> np.ndarray:
 
 
 def _categories(column: Figures | Words, levels: tuple[str, ...] | None) -> Categories:
+    if levels and isinstance(column, Words) and len(column.texts) > _MANY_TEXTS:
+        import polars as pl
+
+        known = column.texts.cast(pl.Enum(levels), strict=False)
+        if not known.has_nulls():  # every text is already spelled as its level
+            return Categories(column.spread(known.to_physical().to_numpy().astype(np.int32), -1), levels)
     codes, found = column.coded()
     if levels is None:
         levels = tuple(sorted({level for level in found if level is not None}))

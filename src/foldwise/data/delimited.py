@@ -253,11 +253,13 @@ def _cuts(text: TextFile, dialect: Dialect, start: int, stop: int, span: int) ->
         end = min(stop, cuts[-1] + reach)
         if end == stop and dialect.separator != "\t":
             return [*cuts, stop]
-        data = text.read(cuts[-1], end)
+        # Where nothing is quoted, any line end will do, so only the last bytes need reading.
+        begin = max(cuts[-1], end - _SAMPLE_BYTES) if text.unquoted and reach == span else cuts[-1]
+        data = text.read(begin, end)
         if _quotes_are_text(dialect, data + b"\t\n" if end == stop else data):  # to expose a quote left open
             return None
         if length := len(data) if end == stop else dialect.last_record_end(data):
-            cuts.append(cuts[-1] + length)
+            cuts.append(begin + length)
             reach = span
         else:
             limits.check(reach, limits.ROW_BYTES, f"A row of {text.origin.name!r}", "bytes", "look for an open quote")

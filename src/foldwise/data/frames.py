@@ -166,10 +166,14 @@ def _from_series(name: str, series: pl.Series) -> Figures | Words:
     elif dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return _from_objects(series.to_list())
     text = series.cast(pl.String)
-    distinct = text.unique().drop_nulls()
+    for rows in (1000, len(text)):  # the first rows usually show every level, which saves a pass
+        distinct = text.head(rows).unique().drop_nulls()
+        coded = text.cast(pl.Enum(distinct), strict=False)
+        if coded.null_count() == text.null_count():
+            break
     longest = distinct.str.len_bytes().to_numpy().max(initial=0)
     limits.check(longest, limits.CELL_BYTES, f"A cell of column {name!r}", "bytes", "shorten it or drop the column")
-    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     return Words(codes, distinct, declared=dtype in (pl.Categorical, pl.Enum, pl.Boolean))
 
 

@@ -19,7 +19,7 @@ from foldwise.errors import FoldwiseError
 
 GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
-_CHUNK = 1 << 20
+_CHUNK = 1 << 18
 _SAMPLE = 1 << 15
 _CELL = re.compile(rb"[^,;\t\r\n]+")
 
@@ -29,6 +29,7 @@ class TextFile:
     origin: Path  # the user's file, for messages
     path: Path
     encoding: str
+    unquoted: bool  # known to hold no quote mark
 
     def read(self, start: int, stop: int) -> bytes:
         with reading(self.origin, "text"), self.path.open("rb") as file:
@@ -39,13 +40,14 @@ class TextFile:
 def as_utf8(path: Path, encoding: str | None) -> TextFile:
     """The file itself where it will do; else a temporary copy that lasts as long as the result does."""
     with reading(path, "a whole gzip file", EOFError, zlib.error):
-        encoding = _checked(encoding or _detect(path))
+        sample, unquoted = (b"", False) if encoding else _scan(path)
+        encoding = _checked(encoding or _detect(path, sample))
         with _unpacked(path) as file:
             packed, head = isinstance(file, gzip.GzipFile), file.read(_SAMPLE)
         if not packed and encoding in ("utf-8", "utf-8-sig") and not re.search(rb"\r[^\n]", head):
-            return TextFile(path, path, encoding)
+            return TextFile(path, path, encoding, unquoted)
         handle, name = tempfile.mkstemp(prefix="foldwise-", suffix=".csv")
-        text = TextFile(path, Path(name), encoding)
+        text = TextFile(path, Path(name), encoding, unquoted)
         weakref.finalize(text, _remove, text.path, os.getpid())
         try:
             with os.fdopen(handle, "wb") as copy:
@@ -101,17 +103,23 @@ def _decoded(path: Path, encoding: str) -> Iterator[str]:
     yield decoder.decode(b"", final=True)
 
 
-def _detect(path: Path) -> str:
-    """chardet sees only the cells that are not ASCII, which digits would drown; UTF-16 has no such cells to pick."""
-    sample = b""
-    for chunk in _chunks(path):
-        if not sample and (b"\0" in chunk[:_SAMPLE] or chunk.startswith((codecs.BOM_LE, codecs.BOM_BE))):
-            sample = chunk[:_SAMPLE]
-        elif not chunk.isascii():
+def _scan(path: Path) -> tuple[bytes, bool]:
+    """The cells that are not ASCII (or the start of UTF-16), and whether the file was seen to hold no quote mark."""
+    sample, unquoted = b"", True
+    for number, chunk in enumerate(_chunks(path)):
+        if number == 0 and (0 in chunk or chunk.startswith((codecs.BOM_LE, codecs.BOM_BE))):
+            return chunk[:_SAMPLE], False
+        if not chunk.isascii():
             lines = (line for line in chunk.splitlines() if not line.isascii())
             sample += b"".join(cell + b"\n" for line in lines for cell in _CELL.findall(line) if not cell.isascii())
-        if len(sample) >= _SAMPLE:
-            break
+            if len(sample) >= _SAMPLE:
+                return sample, False
+        unquoted = unquoted and b'"' not in chunk
+    return sample, unquoted
+
+
+def _detect(path: Path, sample: bytes) -> str:
+    """chardet sees only the sample, since rows of digits would drown the few bytes that tell encodings apart."""
     if not sample:
         return "utf-8"
     import chardet

@@ -16,13 +16,17 @@ from foldwise.data.atomic import PathLike, replacing
 from foldwise.errors import FoldwiseError
 
 _FORMULA = r"^\s*[=+\-@]\s*\S|^[=\t\r]"
+_LAST_DAY = 90_000_000  # polars cannot spell a date this far from 1970
 
 
 def write_frames(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
     """In the format of the path's ending, or as CSV to standard output. If a frame fails, nothing is written."""
     if path is None:
         with tempfile.SpooledTemporaryFile(1 << 24) as spool:
-            _write_csv_rows(frames, spool)
+            try:
+                _write_csv_rows(frames, spool)
+            except OSError as error:
+                raise FoldwiseError(f"Cannot use the temporary folder: {error.strerror}; pass --out.") from error
             spool.seek(0)
             sys.stdout.flush()
             shutil.copyfileobj(spool, sys.stdout.buffer)
@@ -49,6 +53,8 @@ def _inert(texts: pl.Series) -> pl.Series:
 
 def _flat(column: pl.Series) -> pl.Series:
     """As text, if a cell of a spreadsheet has no such type."""
+    if column.dtype in (pl.Date, pl.Datetime) and (column.cast(pl.Date).cast(pl.Int64).abs() > _LAST_DAY).any():
+        raise FoldwiseError(f"Column {column.name!r} has a date that no calendar holds; correct it, or write .parquet.")
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()], pl.String)
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
@@ -129,9 +135,11 @@ def _excel_rows(frames: Iterable[pl.DataFrame]) -> Iterator[Iterable[object]]:
 
 
 def _for_excel(column: pl.Series) -> pl.Series:
-    """Excel keeps 15 digits, and knows neither NaN nor time zones."""
+    """Excel keeps 15 digits and the years 1900 to 9999, and knows neither NaN nor time zones."""
     if column.dtype.is_float():
         return column.fill_nan(None)
     if column.dtype.is_numeric() and (column.cast(pl.Float64).abs() >= 1e15).any():
+        return column.cast(pl.String)
+    if column.dtype in (pl.Date, pl.Datetime) and not column.dt.year().is_between(1900, 9999).all():
         return column.cast(pl.String)
     return column.dt.replace_time_zone(None) if column.dtype == pl.Datetime else column
