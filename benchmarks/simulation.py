@@ -55,7 +55,7 @@ def _fresh(truth, rate):
 
 
 def trial(truth, rows, rate, goal, seed, **options):
-    """One fit against the truth. Each fresh row counts as both classes, by its true probability, which removes noise."""
+    """One fit against the truth. Each fresh row counts as both classes, by its true probability."""
     table, _ = draw(truth, rows, rate, seed)
     study = fw.fit(table, target="y", goal=goal, jobs=1, **options)
     fresh, risk = _fresh(truth, rate)

@@ -66,7 +66,7 @@ def test_equal_weight_cells_are_in_order_and_within_the_limit(weights, cells):
 
 def test_heavy_ties_stand_alone_and_waste_no_candidates():
     values = np.concatenate([np.linspace(-1, 9, 3000), np.zeros(5000), np.full(2000, 5.0), np.full(400, -99.0)])
-    partition = candidate_partition(distribution(values), BinRule(special=[-99]))
+    partition = candidate_partition(distribution(values), BinRule("chimerge", special=[-99]))
     counts = counted(partition, values, np.zeros(len(values), int))
     assert len(partition.cuts) == 255 and counts.totals[partition.bins] == 400
     *light, second, first = sorted(sizes(counts))

@@ -189,3 +189,29 @@ def test_the_same_seed_gives_the_same_result_on_any_number_of_threads():
 def test_a_bad_grid_is_explained(grid, message):
     with pytest.raises(fw.FoldwiseError, match=message):
         fw.Classifier(grid).fit(*matrix())
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "weights", "message"),
+    [
+        ([1, 2], [0, 1], None, "Reshape"),
+        ([[1, 2], [3]], [0, 1], None, "inhomogeneous"),
+        ([[1], [2]], [0, 1, 1], None, "one label for each row"),
+        ([[1], [2]], [0, np.nan], None, "NaN, infinity or blank"),
+        ([[1], [2]], ["a", None], None, "NaN, infinity or blank"),
+        ([[1], [2]], [0.5, 1.5], None, "continuous"),
+        ([[1], [2]], [1, 1], None, "one class"),
+        ([[1], [2]], [0, 1], [1, -1], "negative"),
+        (np.array([[1], [np.inf]]), [0, 1], None, "'column_0' has an infinite value in row 2"),
+        (np.array([[1j], [2]]), [0, 1], None, "Complex"),
+        (np.empty((0, 2)), [], None, "0 sample"),
+    ],
+)
+def test_bad_arrays(X, y, weights, message):
+    with pytest.raises(ValueError, match=message):
+        fw.Classifier(cv=2).fit(X, y, weights)
+
+
+def test_a_model_past_the_limit_on_width_is_refused():
+    with pytest.raises(fw.FoldwiseError, match="coefficients"):
+        fw.Classifier().fit(sp.eye_array(30, 20_000_000, format="csr"), np.arange(30) % 2)

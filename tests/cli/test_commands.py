@@ -148,3 +148,24 @@ def test_drift_counts_the_missing_share(folder):
     table(5).to_csv("later.csv", index=False)
     run("evaluate", "run", "later.csv")
     assert result_in("foldwise-evaluation")["drift"]["columns"][0]["psi"] == pytest.approx(0.879, abs=5e-4)
+
+
+@pytest.mark.parametrize("numeric", ["zscore", "optimal"])
+def test_scoring_reads_cells_as_training_did(folder, numeric):
+    clean = loans(500)
+    clean.loc[::7, "age"] = np.nan
+    coded = clean.fillna({"income": -999, "job": "未填"})
+    coded.assign(age=coded["age"].fillna(0).astype(int).astype(str).where(clean["age"].notna(), "refused")).to_csv(
+        "coded.csv", index=False
+    )
+    assert run("fit", "coded.csv", "--target", "bad", "--na", "-999,未填", "--numeric", numeric, "--C", "1").status == 0
+    model = fw.load("foldwise-run")
+    expected = model.predict_proba(clean)[:, 1]
+    np.testing.assert_allclose(
+        pd.read_csv(io.StringIO(run("predict", "foldwise-run", "coded.csv").out))["probability"], expected
+    )
+    np.testing.assert_allclose(model.predict_proba(pd.read_csv("coded.csv"))[:, 1], expected)
+    np.testing.assert_allclose(
+        [model.predict_one(row).probability for row in pd.read_csv("coded.csv").to_dict("records")], expected
+    )
+    np.testing.assert_allclose(duckdb.sql(model.to_sql(table="coded")).df()["probability"], expected)

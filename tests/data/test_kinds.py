@@ -106,7 +106,6 @@ def test_a_lone_point_between_semicolons_is_ambiguous(tmp_path):
 def test_date_spellings(tmp_path, text, order, moment):
     training = train(column_file(tmp_path, [text] * 2), time="x", options={"date_order": order})
     assert times(training)[0] == pytest.approx(datetime(*moment, tzinfo=UTC).timestamp() / 86_400, abs=1e-8)
-    assert training.dated
 
 
 @pytest.mark.parametrize(

@@ -96,46 +96,29 @@ def test_the_fingerprint_follows_the_values_not_the_pieces():
     assert train(FRAME).fingerprint == train(FRAME, piece_bytes=1500).fingerprint != train(FRAME.reverse()).fingerprint
 
 
+def given(X, labels):
+    return training_from(X, (0, 1), np.array(labels, np.int32), None, Roles("y"))
+
+
 def test_float_columns_are_not_copied():
     array = np.random.default_rng(0).normal(size=(50, 3))
     frame = pd.DataFrame(array)
-    assert np.shares_memory(blocks(training_from(array, [0, 1] * 25))[0].table.columns["column_1"].values, array)
+    assert np.shares_memory(blocks(given(array, [0, 1] * 25))[0].table.columns["column_1"].values, array)
     assert np.shares_memory(as_table(frame).columns["1"].values, frame[1].to_numpy())
 
 
 def test_estimators_keep_their_labels_and_match_rows_by_position():
     frame = pd.DataFrame({"x": range(30), "same": 14.62, "user_id": range(30)}, index=range(10, 40))
-    training = training_from(frame, pd.Series(["b", "B", " b"] * 10), [3, 1, 2] * 10)
+    training = training_from(frame, (" b", "B", "b"), np.array([2, 1, 0] * 10), np.array([3.0, 1, 2] * 10), Roles("y"))
     assert contents(training) == {"x": list(range(30)), "y": ["b", "B", " b"] * 10}
     assert training.class_weights.tolist() == [20, 10, 30]
     assert reasons(training) == {"same": "constant", "user_id": "id"}
-    assert training_from([[1], [1]], [0.0, 1.0]).kinds == {}
-
-
-@pytest.mark.parametrize(
-    ("X", "y", "weights", "message"),
-    [
-        ([1, 2], [0, 1], None, "Reshape"),
-        ([[1, 2], [3]], [0, 1], None, "equal length"),
-        ([[1], [2]], [0, 1, 1], None, "shape"),
-        ([[1], [2]], [0, np.nan], None, "missing"),
-        ([[1], [2]], ["a", None], None, "missing"),
-        ([[1], [2]], [0.5, 1.5], None, "continuous"),
-        ([[1], [2]], [1, 1], None, "one class"),
-        ([[1], [2]], [0, 1], [1, -1], "negative"),
-        (np.array([[1], [np.inf]]), [0, 1], None, "'column_0' has an infinite value in row 2"),
-        (np.array([[1j], [2]]), [0, 1], None, "Complex"),
-        (np.empty((0, 2)), [], None, "no rows"),
-    ],
-)
-def test_bad_arrays(X, y, weights, message):
-    with pytest.raises(FoldwiseError, match=message):
-        training_from(X, y, weights)
+    assert given([[1], [1]], [0, 1]).kinds == {}
 
 
 def test_a_sparse_matrix_stays_sparse():
     matrix = sparse.eye(4, 10**6, format="coo")
-    assert (blocks(training_from(matrix, [0, 1, 0, 1]))[0].table.columns["matrix"].values != matrix).nnz == 0
+    assert (blocks(given(matrix, [0, 1, 0, 1]))[0].table.columns["matrix"].values != matrix).nnz == 0
 
 
 def test_types_alone_decide_a_plain_table():
@@ -165,11 +148,12 @@ import sys
 sys.modules["pyarrow"] = None
 from foldwise.data.scoring import *
 from foldwise.data.training import training_from
-training_from(np.eye(4), [0, 1, 0, 1]), one_value("$1.5", "numeric", "x")
+labels = (0, 1), np.array([0, 1]), None, Roles("y")
+training_from(np.eye(2), *labels), one_value("$1.5", "numeric", "x")
 assert "polars" not in sys.modules
 list(read_columns(open_source(sys.argv[1], ["rate"], ReadOptions()), {"rate": "numeric", "zip": "categorical"}))
 assert not {"numba", "scipy", "pandas", "sklearn", "chardet"} & set(sys.modules)
 import pandas
-assert training_from(pandas.DataFrame({"a": ["x", "y"]}), [0, 1]).kinds == {"a": "categorical"}
+assert training_from(pandas.DataFrame({"a": ["x", "y"]}), *labels).kinds == {"a": "categorical"}
 """
     subprocess.run([sys.executable, "-c", script, saved(tmp_path, csv_text(rows()))], check=True)

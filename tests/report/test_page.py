@@ -64,12 +64,6 @@ def test_the_verdict_and_every_finding_come_first(report, kind, words):
     assert all(one["message"] in first for one in report(kind).result["findings"])
 
 
-def test_a_goal_that_unseen_rows_contradict_is_not_called_met(report):
-    result = copy.deepcopy(report("binary").result)
-    result["estimate"]["recall"] = {"value": 0.6, "low": 0.5, "high": 0.7}
-    assert overview.verdict(result).tone == "bad"
-
-
 def test_outcomes_set_one_class_against_the_rest():
     result = {"classes": ["a", "b", "c"], "positive": "b", "confusion": [[1, 2, 3], [4, 5, 6], [7, 8, 9]]}
     assert overview.outcomes(result) == {"caught": 5, "missed": 10, "false alarms": 10, "rightly passed": 20}

@@ -43,9 +43,9 @@ def in_memory():
 
 @pytest.fixture(scope="module")
 def client():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        with Client(cluster, set_as_default=False) as connected:
-            yield connected
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**settings) as cluster, Client(cluster, set_as_default=False) as connected:
+        yield connected
 
 
 def assert_same(study, expected):

@@ -52,3 +52,13 @@ def test_a_promise_that_unseen_rows_refute_is_withdrawn():
     study = fw.fit(loans(1000), "bad", goal="recall>=0.9", test=test, **QUICK)
     assert not study.threshold["met"]
     assert "met in tuning" in study.findings[0]["message"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_recall_promise_holds_where_many_rows_share_a_score(seed):
+    rng = np.random.default_rng(seed)
+    risks = np.array([0.07, 0.15, 0.3])  # the safest level holds 13% of the positives
+    level = rng.integers(0, 3, 3000)
+    frame = pd.DataFrame({"grade": np.array(list("abc"))[level], "y": rng.random(3000) < risks[level]})
+    model = fw.fit(frame, "y", goal="recall>=0.9", holdout=0.1, **QUICK).model
+    assert model.predict(pd.DataFrame({"grade": list("abc")})).all()

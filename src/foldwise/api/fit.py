@@ -127,7 +127,9 @@ def _refuse_what_needs_memory(options: Options) -> None:
 def _test_rows(test: Any, training: Training, options: Options, where: Placement) -> Labelled:
     source, own = where.open(test, [training.target], options), training.roles
     roles = Roles(training.target, weight=own.weight, group=own.group if own.group in source.columns else None)
-    tested = load_labelled(source, training.kinds, training.target, training.classes, roles, where.place)
+    tested = load_labelled(
+        source, training.kinds, training.target, training.classes, roles, where.place, training.spelling
+    )
     if not tested.class_rows.any():
         found = (
             f"its labels are {listing(tested.unseen)}" if tested.unseen else f"it has no labels in {training.target!r}"

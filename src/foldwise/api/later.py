@@ -26,7 +26,7 @@ def evaluate(model_path: Path, data: str, out: Path, options: Options) -> dict[s
         source = where.open(data, list(model.kinds) or [target], options)
         check_folder(out, (RESULT, REPORT), [model_file.model_path(model_path), *source.paths])
         roles = Roles(target, weight=options.weight, group=options.group, time=options.time)
-        later = load_labelled(source, model.kinds, target, model.classes, roles, where.place)
+        later = load_labelled(source, model.kinds, target, model.classes, roles, where.place, model.spelling)
         if not later.rows:
             raise FoldwiseError("The data has no rows; give a table with at least one.")
         if options.target and not later.has_target:

@@ -28,7 +28,7 @@ def predict(model_path: Path, data: str, out: Path | None, reasons: int, options
         refuse_overwrite([out] if out else [], [model_file.model_path(model_path), *source.paths])
 
         def frames() -> Iterator[pl.DataFrame]:
-            for written, table in read_columns(source, model.kinds):
+            for written, table in read_columns(source, model.kinds, model.spelling):
                 unseen.update(batch.unseen_levels(model, table))
                 yield written.hstack(_answers(model, table, written.columns, reasons))
 

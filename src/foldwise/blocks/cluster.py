@@ -96,7 +96,7 @@ class ClusterBlocks(Blocks[Block]):
 
 @contextmanager
 def connected(address: str | None) -> Iterator[Any]:
-    """A client for a scheduler's address, or for "local" workers. None takes the caller's own client, or else "local"."""
+    """A client for a scheduler's address or for "local" workers. None is the caller's own client, else "local"."""
     try:
         import distributed
     except ImportError:

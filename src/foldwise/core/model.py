@@ -12,6 +12,7 @@ import numpy as np
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals
 from foldwise.core.points import PointScale
+from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Table
 from foldwise.core.terms import Line, Lookup, Term, Vocabulary
 
@@ -62,6 +63,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     goal: str | None = None
     confidence: float | None = None
     scale: PointScale | None = None  # set on a scorecard
+    spelling: Spelling = Spelling()
     intercept: np.ndarray  # (outputs,): one for two classes, else one for each class
     terms: tuple[Term, ...]  # a column may have more than one
     baseline: Baseline | None = None

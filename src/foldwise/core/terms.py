@@ -54,7 +54,7 @@ class Line(_Term, frozen=True, tag="line"):
     def effect(self, column: Column) -> np.ndarray:
         assert isinstance(column, Numbers)
         is_open = self.low is None and self.high is None
-        distance = (column.values if is_open else column.values.clip(self.low, self.high)) - self.fill
+        distance = (column.values if is_open else np.clip(column.values, self.low, self.high)) - self.fill
         distance[np.isnan(distance)] = 0.0
         return distance[:, None] * self.weights
 

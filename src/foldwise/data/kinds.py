@@ -53,7 +53,7 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
     if kind == "numeric" and numbers and strays:
         return (
             f"Column {name!r} is read as numbers, with {strays:,} other cells ({examples}) as missing; "
-            "name those with --na, which scoring will ask for."
+            "scoring will do the same."
         )
     if kind == "categorical" and numbers > strays and "declared" not in seen.signs:
         cause = f"words such as {examples}" if strays else f"codes such as {seen.signs['code']!r}"
@@ -62,9 +62,9 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
 
 
 def decimal_marks(
-    evidence: Mapping[str, Evidence], numeric: list[str], given: str | None, separator: str | None
+    evidence: Mapping[str, Evidence], numeric: list[str], given: str | None, separator: str | None, usual: str | None
 ) -> dict[str, str]:
-    """The mark for each numeric column: the option, else the column's own proof, else that of the other columns."""
+    """Each numeric column's mark: the option, else its own proof, else the other columns', else `usual`."""
     if given:
         return dict.fromkeys(numeric, given)
     proofs = {sign for seen in evidence.values() if 2 * seen.cells["numbers"] > seen.filled for sign in seen.signs}
@@ -78,6 +78,8 @@ def decimal_marks(
             )
         unsure = signs.get("unsure comma") or signs.get("unsure point")
         proven = {"point", "comma"} & set(signs) or ({"point", "comma"} & proofs if unsure else set())
+        if unsure and usual and not proven:
+            proven = {"comma" if usual == "," else "point"}
         # On its own 1.234 is a decimal, except between semicolons, which are usual where the comma is the mark.
         if unsure and len(proven) != 1 and ("unsure comma" in signs or separator == ";"):
             raise ambiguous_number(name, unsure)
@@ -92,7 +94,11 @@ def date_order(name: str, seen: Evidence, given: str | None) -> str:
             f"Column {name!r} holds dates such as {seen.signs['unsure date']!r}, where day and month could be "
             "either way round; pass --date-order dmy or --date-order mdy."
         )
-    return given or min(proven, default="dmy")
+    return given or likely_date_order(seen)
+
+
+def likely_date_order(seen: Evidence) -> str:
+    return min({"dmy", "mdy"} & set(seen.signs), default="dmy")
 
 
 @dataclass(frozen=True)

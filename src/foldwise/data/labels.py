@@ -95,3 +95,10 @@ def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...]
             notes.append(f"{listing(doubtful)} in {target!r} counts as a class; if it means no label, pass it to --na.")
     check_two_classes(target, tuple(classes))
     return tuple(sorted(set(classes))), notes
+
+
+def check_class_weights(weights: np.ndarray, classes: tuple[Label, ...]) -> None:
+    if weightless := [label for label, weight in zip(classes, weights, strict=True) if not weight]:
+        raise FoldwiseError(
+            f"Every weight is zero for class {listing(weightless)}; give it weight, or remove its rows."
+        )

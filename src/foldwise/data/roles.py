@@ -60,7 +60,11 @@ class Roles:
 
 
 def plan_reading(
-    inputs: Mapping[str, Reading], roles: Roles, evidence: Mapping[str, Evidence], source: Source
+    inputs: Mapping[str, Reading],
+    roles: Roles,
+    evidence: Mapping[str, Evidence],
+    source: Source,
+    usual_mark: str | None = None,
 ) -> tuple[Plan, list[str]]:
     """Settles the decimal marks and the order of day and month. Also gives notes on what was inferred."""
     weight = None if roles.weight is None else Reading(roles.weight, "numeric")
@@ -75,7 +79,7 @@ def plan_reading(
         elif not seen.cells["numbers"]:
             raise FoldwiseError(f"The time column {roles.time!r} holds no dates or numbers; write dates as 2024-03-05.")
     numeric = [reading.column for reading in (*inputs.values(), weight, time) if reading and reading.kind == "numeric"]
-    marks = decimal_marks(evidence, numeric, source.options.decimal, source.separator)
+    marks = decimal_marks(evidence, numeric, source.options.decimal, source.separator, usual_mark)
     if not source.options.decimal:
         for mark, word in ((",", "comma"), (".", "point")):
             signs = {"unsure comma"} if mark == "." else {"comma", "unsure comma", "unsure point"}

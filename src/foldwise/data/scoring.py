@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise.blocks.store import Blocks, MemoryBlocks
+from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Matrix, Rows, Table, level_text
 from foldwise.data import numbers, passes
 from foldwise.data.cells import Cells, Figures, Found
@@ -30,16 +31,19 @@ from foldwise.settings.reading import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
+_AS_USUAL = Spelling()
 _DOUBTS = {"comma", "unsure comma", "unsure point"}
 
 
-def read_columns(source: Source, kinds: Mapping[str, Kind]) -> Iterator[tuple[pl.DataFrame, Table]]:
+def read_columns(
+    source: Source, kinds: Mapping[str, Kind], spelling: Spelling = _AS_USUAL
+) -> Iterator[tuple[pl.DataFrame, Table]]:
     """For each piece, its rows exactly as written and the model's columns."""
-    for piece, written, table in _tables(source, _readings(kinds, source.columns)):
+    for piece, written, table in _tables(source, _readings(kinds, source.columns), spelling):
         yield _as_polars(piece, written), table
 
 
-def as_table(data: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
+def as_table(data: Any, kinds: Mapping[str, Kind] | None = None, spelling: Spelling = _AS_USUAL) -> Table:
     """An array or frame in memory. Without `kinds`, every column is typed by its dtype and no text is parsed."""
     data = native(data)
     if kinds and "matrix" in kinds.values():
@@ -56,7 +60,7 @@ def as_table(data: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
         readings = {name: Reading(column, kinds[name]) for name, column in zip(kinds, source.columns, strict=True)}
     else:
         readings = _readings(kinds, source.columns)
-    return next(_tables(source, readings))[2]
+    return next(_tables(source, readings, spelling))[2]
 
 
 def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
@@ -69,6 +73,28 @@ def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
     if math.isinf(number):
         raise numbers.infinite_number(column_name)
     return number
+
+
+def one_row(row: Mapping[str, Any], kinds: Mapping[str, Kind], spelling: Spelling) -> dict[str, Any]:
+    """The model's columns from a dict, by the rules of a batch."""
+    if not kinds.keys() <= row.keys():
+        by_text = {str(key): value for key, value in row.items()}
+        row = {name: by_text[key] for name, key in find_inputs(kinds, list(by_text)).items()}
+    if spelling != _AS_USUAL:
+        row = {name: _respelled(row[name], name, kind, spelling) for name, kind in kinds.items()}
+    return {name: one_value(row[name], kind, name) for name, kind in kinds.items()}
+
+
+def _respelled(value: Any, name: str, kind: Kind, spelling: Spelling) -> Any:
+    if any((level_text(value) or "").lower() == (level_text(text) or "").lower() for text in spelling.na):
+        return None
+    if kind == "numeric" and isinstance(value, str):
+        by_point, by_comma = numbers.readings(value)
+        if math.isnan(by_point) and math.isnan(by_comma):
+            return None if name in spelling.forgiving else value
+        if spelling.decimal and not math.isnan(by_point + by_comma):
+            return by_comma if spelling.decimal == "," else by_point
+    return value
 
 
 def _one_number(value: Any, column_name: str) -> float:
@@ -96,9 +122,20 @@ def _readings(kinds: Mapping[str, Kind], columns: Sequence[str]) -> dict[str, Re
     return {name: Reading(column, kinds[name]) for name, column in find_inputs(kinds, columns).items()}
 
 
-def _tables(source: Source, readings: Mapping[str, Reading]) -> Iterator[tuple[Piece, Any, Table]]:
+def _as_in_training(
+    source: Source, readings: Mapping[str, Reading], spelling: Spelling
+) -> tuple[Source, dict[str, Reading]]:
+    pieces = (
+        tuple(replace(piece, na=(*piece.na, *spelling.na)) for piece in source.pieces) if spelling.na else source.pieces
+    )
+    forgiving = {name: replace(readings[name], forgiving=True) for name in spelling.forgiving if name in readings}
+    return replace(source, pieces=pieces), {**readings, **forgiving}
+
+
+def _tables(source: Source, readings: Mapping[str, Reading], spelling: Spelling) -> Iterator[tuple[Piece, Any, Table]]:
     """One pass, unless a piece leaves the decimal mark in doubt: then the whole source is surveyed, once."""
-    settled = cache(partial(_settle_marks, source, readings))
+    source, readings = _as_in_training(source, readings, spelling)
+    settled = cache(partial(_settle_marks, source, readings, spelling.decimal))
     names, before = [reading.column for reading in readings.values()], 0
     for piece in source.pieces:
         written = piece.read(piece.columns)
@@ -121,12 +158,12 @@ def _in_doubt(cells: Cells, reading: Reading) -> bool:
     return reading.kind == "numeric" and not _DOUBTS.isdisjoint(examine(column).signs)
 
 
-def _settle_marks(source: Source, readings: Mapping[str, Reading]) -> Mapping[str, Reading]:
+def _settle_marks(source: Source, readings: Mapping[str, Reading], usual_mark: str | None) -> Mapping[str, Reading]:
     evidence: dict[str, Evidence] = {}
     if not source.options.decimal:
         pieces: Blocks[Any] = MemoryBlocks(list(enumerate(source.pieces)))
         evidence = passes.survey(pieces, source.columns, Target(None, keep_unlabelled=True)).evidence
-    return plan_reading(readings, Roles(""), evidence, source)[0].inputs
+    return plan_reading(readings, Roles(""), evidence, source, usual_mark)[0].inputs
 
 
 def _as_polars(piece: Piece, written: Any) -> pl.DataFrame:
@@ -167,9 +204,11 @@ def load_labelled(
     classes: Sequence[Label],
     roles: Roles,
     place: Place = MemoryBlocks,
+    spelling: Spelling = _AS_USUAL,
 ) -> Labelled:
     """Of the `roles`, only weight, group and time matter here."""
-    readings, roles = _readings(kinds, source.columns), roles.with_row_roles(source.columns)
+    source, readings = _as_in_training(source, _readings(kinds, source.columns), spelling)
+    roles = roles.with_row_roles(source.columns)
     labels = Target(matches([target], source.columns).get(target), True, tuple(classes))
     pieces = passes.placed(source, place)
     survey = passes.survey(pieces, [name for name in source.columns if name != labels.column], labels)
@@ -178,7 +217,7 @@ def load_labelled(
     for name, reading in readings.items():
         if reading.kind == "categorical":
             readings[name] = replace(reading, levels=distinct[reading.column].levels(name))
-    plan, notes = plan_reading(readings, roles, survey.evidence, source)
+    plan, notes = plan_reading(readings, roles, survey.evidence, source, spelling.decimal)
     blocks = passes.make_rows(pieces, plan, labels, survey.rows, survey.rows)
 
     positions, class_rows, unseen = class_positions(classes), np.zeros(len(classes), np.int64), {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,18 +11,17 @@ from typing import Any
 import numpy as np
 
 from foldwise.blocks.store import Blocks, MemoryBlocks
+from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Rows
-from foldwise.data import kinds, limits, passes
-from foldwise.data.cells import Cells
+from foldwise.data import kinds, passes
 from foldwise.data.convert import Reading
 from foldwise.data.evidence import Evidence
-from foldwise.data.labels import check_two_classes, class_positions, decide_classes, label_key
+from foldwise.data.labels import check_class_weights, class_positions, decide_classes, label_key
 from foldwise.data.names import find
 from foldwise.data.passes import Numbered, Place, Target
 from foldwise.data.roles import Roles, plan_reading
 from foldwise.data.source import Source, open_source
-from foldwise.errors import FoldwiseError, listing
-from foldwise.settings.columns import ColumnSettings
+from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 
 __all__ = ["ColumnInfo", "Roles", "Training", "load_training", "training_from"]
@@ -48,7 +47,8 @@ class Training:
     notes: list[str]  # beyond the source's own
     roles: Roles  # with every name as the source spells it
     source: Source
-    dated: bool = False  # the time column holds dates
+    spelling: Spelling
+    dates: tuple[str, ...] = ()  # columns in the blocks that are no inputs, for checking against the target
 
     @property
     def rows(self) -> int:
@@ -82,80 +82,56 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
-    plan, format_notes = plan_reading(choice.inputs, roles, survey.evidence, source)
+    dates = {
+        one.name: Reading(
+            one.name, "date", date_order=kinds.likely_date_order(survey.evidence[one.name]), forgiving=True
+        )
+        for one in choice.columns
+        if one.reason == "date"
+    }
+    plan, format_notes = plan_reading(choice.inputs | dates, roles, survey.evidence, source)
     blocks = passes.make_rows(pieces, plan, target, survey.rows, by_piece.sum(axis=1).tolist())
     weights = blocks.sum(passes.class_weights, len(classes)) if plan.weight else class_rows.astype(np.float64)
-    _check_class_weights(weights, classes)
+    check_class_weights(weights, classes)
     notes += choice.notes + format_notes
-    dated = plan.time is not None and plan.time.kind == "date"
-    return Training(blocks, name, classes, class_rows, weights, choice.columns, unlabelled, notes, roles, source, dated)
+    spelling = Spelling(source.options.na, tuple(choice.forgiving), source.options.decimal)
+    return Training(
+        blocks,
+        name,
+        classes,
+        class_rows,
+        weights,
+        choice.columns,
+        unlabelled,
+        notes,
+        roles,
+        source,
+        spelling,
+        tuple(dates),
+    )
 
 
 def training_from(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    text: Sequence[str] = (),
-    columns: Mapping[str, ColumnSettings] | None = None,
+    X: Any, classes: tuple[Label, ...], labels: np.ndarray, weights: np.ndarray | None, roles: Roles
 ) -> Training:
-    """For the estimators: labels are left as they are, and rows are matched by position."""
+    """For the estimators, which give each row's position among the classes."""
     source = open_source(X, (), ReadOptions())
-    name = getattr(y, "name", None)
-    roles = Roles("y" if name in (None, "") else str(name), text=text, columns=columns or {})
     roles = roles.with_input_roles(source.columns)
     pieces, target = passes.placed(source, MemoryBlocks), Target(None, keep_unlabelled=True)
     survey = passes.survey(pieces, source.columns, target)
-    rows = sum(survey.rows)
-    classes, labels = _given_labels(y, rows, roles.target)
-    weights = _given_weights(sample_weight, rows)
-    class_rows, class_weights = np.bincount(labels), np.bincount(labels, weights)
-    _check_class_weights(class_weights, classes)
-
-    choice = _choose_inputs(pieces, survey.evidence, roles, target, kinds.Extent(rows, rows), guess_row_numbers=False)
+    extent, weights = kinds.Extent(len(labels), len(labels)), np.ones(len(labels)) if weights is None else weights
+    choice = _choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=False)
     plan, notes = plan_reading(choice.inputs, roles, survey.evidence, source)
     blocks = passes.make_rows(pieces, plan, target, survey.rows, survey.rows).map(_with_labels, labels, weights)
-    notes += choice.notes
-    return Training(blocks, roles.target, classes, class_rows, class_weights, choice.columns, 0, notes, roles, source)
+    totals, spelling = (np.bincount(labels), np.bincount(labels, weights)), Spelling(forgiving=tuple(choice.forgiving))
+    return Training(
+        blocks, roles.target, classes, *totals, choice.columns, 0, notes + choice.notes, roles, source, spelling
+    )
 
 
 def _with_labels(rows: Rows, labels: np.ndarray, weights: np.ndarray) -> Rows:
     run = slice(rows.first, rows.first + rows.table.rows)
     return replace(rows, labels=labels[run], weights=weights[run])
-
-
-def _one_per_row(values: Any, rows: int, what: str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.shape not in ((rows,), (rows, 1)):
-        raise FoldwiseError(f"{what} has shape {array.shape}, but X has {rows:,} rows; give one value for each row.")
-    return array.reshape(rows)
-
-
-def _given_labels(y: Any, rows: int, name: str) -> tuple[tuple[Label, ...], np.ndarray]:
-    values = _one_per_row(y, rows, "y")
-    try:
-        distinct = np.unique(values)
-    except TypeError as error:
-        raise FoldwiseError("y mixes types or has missing labels; give every row a label of one type.") from error
-    classes = tuple(label.item() if isinstance(label, np.generic) else label for label in distinct.tolist())
-    if any(label is None or label != label or label in (np.inf, -np.inf) for label in classes):
-        raise FoldwiseError("y holds NaN, infinite or missing labels; leave those rows out.")
-    if any(isinstance(label, float) and not label.is_integer() for label in classes):
-        raise FoldwiseError("Unknown label type: y is continuous; give classes, or cut it into classes first.")
-    limits.check(len(classes), limits.CLASSES, "y", "classes", "merge some")
-    check_two_classes(name, classes)
-    return classes, np.searchsorted(distinct, values).astype(np.int32)
-
-
-def _given_weights(sample_weight: Any, rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(rows)
-    given = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    try:
-        weights = _one_per_row(np.asarray(given, np.float64), rows, "sample_weight")
-    except (TypeError, ValueError) as error:
-        raise FoldwiseError(f"sample_weight must hold one number for each of the {rows:,} rows.") from error
-    passes.check_weights(weights, Cells({}, rows), "sample_weight")
-    return weights
 
 
 def _class_rows(counts: list[Counter[str]], classes: tuple[Label, ...]) -> np.ndarray:
@@ -167,17 +143,12 @@ def _class_rows(counts: list[Counter[str]], classes: tuple[Label, ...]) -> np.nd
     return rows[:, :-1]
 
 
-def _check_class_weights(weights: np.ndarray, classes: tuple[Label, ...]) -> None:
-    if np.count_nonzero(weights) < 2:
-        weightless = listing(label for label, weight in zip(classes, weights, strict=True) if not weight)
-        raise FoldwiseError(f"Every weight is zero for class {weightless}; at least two classes need some weight.")
-
-
 @dataclass(frozen=True)
 class _Choice:
     columns: list[ColumnInfo]
     inputs: dict[str, Reading]
     notes: list[str]
+    forgiving: list[str]
 
 
 def _choose_inputs(
@@ -210,7 +181,7 @@ def _choose_inputs(
             if len(levels[name]) + distinct.gaps < 2:
                 reasons[name] = "constant" if levels[name] else "empty"
 
-    choice = _Choice([], {}, [])
+    choice = _Choice([], {}, [], [])
     for name, kind in kind_of.items():
         reason = reasons[name]
         choice.columns.append(ColumnInfo(name, "text" if reason == kinds.FREE_TEXT else kind, not reason, reason))
@@ -220,4 +191,5 @@ def _choose_inputs(
             )
             if (kind == "numeric" or not given[name]) and (note := kinds.kind_note(name, kind, evidence[name])):
                 choice.notes.append(note)
+                choice.forgiving.extend([name] if kind == "numeric" else [])
     return choice

@@ -24,7 +24,7 @@ from foldwise.estimators.inputs import Features, NotClasses, position_of
 from foldwise.estimators.outputs import Layout
 from foldwise.prepare.binning.distribution import distribution
 from foldwise.prepare.binning.learn import candidate_partition, learn_groups, learn_intervals
-from foldwise.prepare.binning.rule import MOST_BINS, BinRule
+from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.binning.table import bin_table, slot_iv
 from foldwise.prepare.locate import locate
 
@@ -45,7 +45,7 @@ _SETTINGS = (
 )
 _KIND_OF_SETTING: dict[str, Kind] = {"cuts": "numeric", "groups": "categorical"}
 # A sample places fine cells, every row is counted in them, and the candidate cuts are chosen from those counts.
-_SAMPLED_ROWS, _SAMPLED_CELLS = 32_000, 1_200
+_SAMPLED_ROWS = 32_000
 _MOST_CLASSES = 100  # an optional y with more is taken for a regression target
 _NO_VALUES = distribution(np.empty(0))
 
@@ -207,8 +207,7 @@ def _cells(column: Column, rule: BinRule, sample: np.ndarray | slice, weights: n
         return Groups(tuple((level,) for level in column.levels))
     assert isinstance(column, Numbers)
     if rule.supervised:
-        cells = MOST_BINS if isinstance(sample, slice) else _SAMPLED_CELLS
-        return candidate_partition(distribution(column.values[sample], weights), rule, cells)
+        return candidate_partition(distribution(column.values[sample], weights), rule)
     if rule.cuts is not None:
         return learn_intervals(rule, _NO_VALUES, None, None)
     values = np.ascontiguousarray(column.values)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -19,10 +20,10 @@ from foldwise.blocks.threads import limited_to
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
 from foldwise.data.scoring import as_table
-from foldwise.data.training import Training, training_from
+from foldwise.data.training import Roles, Training, training_from
 from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
-from foldwise.estimators.inputs import read_features, read_target
+from foldwise.estimators.inputs import read_classes, read_features
 from foldwise.linear.newton import single_threaded_blas
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable, pack
@@ -91,26 +92,26 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         grid, X = self._grid(), read_features(self, X, reset=True, sparse=True).data
-        self.classes_, labels = read_target(self, y, X.shape[0])
+        self.classes_, labels, weights = read_classes(self, y, sample_weight, X.shape[0])
         is_whole = isinstance(self.random_state, Integral)
         seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31))
         with limited_to(self.n_jobs), single_threaded_blas():
             text = [self.text] if isinstance(self.text, str) else self.text
-            training = training_from(X, self.classes_[labels], sample_weight, text, column_settings(self.columns or {}))
+            roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
+            training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
             positive = positive_class(training.classes, training.class_weights, self.positive)
             goal = goal_for(self.goal, positive)
             self.positive_ = None if positive is None else self.classes_[positive]
-            self._positive, self._threshold = positive, None
-            self._kinds, self._names = training.kinds, training.source.columns
+            self._positive = positive
+            self._threshold: float | None = None
+            self._kinds, self._names, self._spelling = training.kinds, training.source.columns, training.spelling
             if groups is not None:
                 codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
                 training = replace(training, blocks=training.blocks.map(_with_groups, codes))
             data, folds, independent = self._split(training, X, labels, groups, seed)
             scorer = self._scorer(data, X, labels, sample_weight)
-            task = Task(
-                data, str(getattr(y, "name", None) or "y"), training.classes, training.roles.columns, scorer, seed=seed
-            )
-            found = search(task, grid, folds, np.ones(len(data.part_weights), bool), grid.is_default)
+            task = Task(data, training.target, training.classes, training.roles.columns, scorer, seed=seed)
+            found = search(task, grid, folds, data.everything, grid.is_default)
             (self._fitted,) = found.refit.models()
             if goal:
                 if independent is None:
@@ -155,7 +156,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return lambda models, tests: list(map(score, models, tests))
 
     def _aim_at(self, aim: Aim, task: Task, found: Search, folds: Folds) -> None:
-        threshold, _ = threshold_for(task, found, folds, aim)
+        threshold, _ = threshold_for(task, found, folds, task.data.everything, aim)
         self._threshold, self.goal_met_ = threshold.value, threshold.met
         if isinstance(self._fitted, Model):
             self._fitted = with_threshold(self._fitted, threshold, aim)
@@ -181,7 +182,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def model_(self) -> Predictor | None:
         """The model that can be saved and exported; None with `estimator`."""
         check_is_fitted(self)
-        return Predictor(self._fitted) if isinstance(self._fitted, Model) else None
+        return (
+            Predictor(msgspec.structs.replace(self._fitted, spelling=self._spelling))
+            if isinstance(self._fitted, Model)
+            else None
+        )
 
     @property
     def estimator_(self) -> Any:
@@ -198,13 +203,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            return self._fitted.probabilities(as_table(X, self._kinds))  # by name, in any order
-        features = read_features(self, X, reset=False, sparse=True)
-        if sp.issparse(features.data) or "matrix" in self._kinds.values():
-            return self._fitted.probabilities(as_table(features.data, self._kinds))
-        places = {name: at for at, name in enumerate(self._names)}
-        found = features.columns({places[name]: kind for name, kind in self._kinds.items()})
-        return self._fitted.probabilities(Table({name: found[places[name]] for name in self._kinds}, features.rows))
+            return self._fitted.probabilities(as_table(X, self._kinds, self._spelling))  # by name, in any order
+        X = read_features(self, X, reset=False, sparse=True).data
+        if not (sp.issparse(X) or "matrix" in self._kinds.values()):
+            used = [at for at, name in enumerate(self._names) if name in self._kinds]
+            X = np.asarray(X)[:, used if len(used) < len(self._names) else slice(None)]  # by position
+        return self._fitted.probabilities(
+            as_table(X, self._kinds, self._spelling) if self._kinds else Table({}, X.shape[0])
+        )
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -222,3 +228,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def _with_groups(rows: Rows, codes: np.ndarray) -> Rows:
     return replace(rows, groups=codes[rows.first : rows.first + rows.table.rows])
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label

@@ -15,6 +15,7 @@ from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Categories, Column, Kind
 from foldwise.data import limits
 from foldwise.data.frames import column_names, is_a
+from foldwise.data.labels import check_class_weights, check_two_classes
 from foldwise.data.scoring import as_table
 from foldwise.errors import FoldwiseError, suggestion
 from foldwise.metrics.inputs import read_weights
@@ -142,6 +143,16 @@ def _factorised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     position = np.full(len(column.levels) + 1, -1, np.int32)
     position[list(found)] = np.arange(len(found))
     return np.array(list(found.values()), values.dtype), position.take(column.codes)
+
+
+def read_classes(estimator: Any, y: Any, sample_weight: Any, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For a classifier: the classes, of which there are at least two, and each row's position and weight."""
+    classes, labels = read_target(estimator, y, rows)
+    weights = read_sample_weight(sample_weight, rows)
+    check_two_classes("y", tuple(classes.tolist()))
+    if weights is not None:
+        check_class_weights(np.bincount(labels, weights), tuple(classes.tolist()))
+    return classes, labels, np.ones(rows) if weights is None else weights
 
 
 def read_sample_weight(sample_weight: Any, rows: int) -> np.ndarray | None:

@@ -12,10 +12,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise.core.model import Link, class_probabilities
-from foldwise.data.training import _check_class_weights as check_class_weights
-from foldwise.data.training import _given_weights as given_weights
 from foldwise.errors import FoldwiseError, check_choice
-from foldwise.estimators.inputs import read_target
+from foldwise.estimators.inputs import read_classes
 from foldwise.linear.single import Coefficients, one_against_rest, regress
 from foldwise.search.grid import checked_C, regression
 
@@ -65,9 +63,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             raise FoldwiseError(model.conflict)
         C = math.inf if model.penalty == "none" else checked_C(self.C)
         matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
-        self.classes_, labels = read_target(self, y, matrix.shape[0])
-        weights = given_weights(sample_weight, len(labels))
-        check_class_weights(np.bincount(labels, weights), tuple(self.classes_.tolist()))
+        self.classes_, labels, weights = read_classes(self, y, sample_weight, matrix.shape[0])
         if self.class_weight is not None:
             given = self.classes_[labels]
             weights = (

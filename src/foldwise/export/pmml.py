@@ -92,7 +92,8 @@ class _Writer:
         schema = [_node("MiningField", name=target, usageType="target")]
         for name, kind in columns.items():
             finite = _node("Interval", closure="closedClosed", leftMargin=-LARGEST, rightMargin=LARGEST)
-            valid, types = ([finite], _NUMERIC) if kind == "numeric" else ([], _TEXT)
+            codes = [_node("Value", value=code, property="missing") for code in model.spelling.na_numbers]
+            valid, types = ([finite, *codes], _NUMERIC) if kind == "numeric" else ([], _TEXT)
             fields.append(_node("DataField", *valid, name=name, **types))
             schema.append(_node("MiningField", name=name, invalidValueTreatment="asMissing"))
 
@@ -127,7 +128,7 @@ class _Writer:
         return self._derive(term.column, expression)
 
     def _by_level(self, column: str, partition: Groups, results: list[float]) -> Element:
-        slots = level_slots(partition, on_java=True)
+        slots = level_slots(partition, self.model.spelling.na, on_java=True)
         # Some evaluators take an empty constant for a missing one, so an empty group is the replacement.
         trimmed = _apply("replace", _field(column), f"(){PADDING}", "$1")
         text = _apply("replace", trimmed, WHOLE_DECIMAL, "$1") if slots.whole_numbers else trimmed

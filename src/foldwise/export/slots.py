@@ -9,6 +9,7 @@ import numpy as np
 
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
+from foldwise.core.table import level_text
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError, listing
 
@@ -17,6 +18,7 @@ LARGEST = 1e308  # a number beyond this is infinite or NaN, and counts as missin
 # The spelling rules of `level_text`, as regular expressions. Group 1 of the second is the level.
 PADDING = r"^[\s\p{Z}]+|[\s\p{Z}]+$"
 WHOLE_DECIMAL = r"^(-?(0|[1-9][0-9]*))[.]0+$"
+_TRUTH_WORDS = {"yes": "true", "no": "false", "t": "true", "f": "false"}
 
 
 def plain_terms(model: Model, form: str) -> list[Lookup | Line]:
@@ -64,10 +66,18 @@ class LevelSlots:
     whole_numbers: bool  # whether 1.0 must first be respelled as 1
 
 
-def level_slots(partition: Groups, *, booleans_are_digits: bool = False, on_java: bool = False) -> LevelSlots:
+def level_slots(
+    partition: Groups, na: tuple[str, ...], *, booleans_are_digits: bool = False, on_java: bool = False
+) -> LevelSlots:
     """Besides the levels, lists what an engine prints for them when the column is not stored as text."""
     levels = partition.slot_of_level
     others = dict.fromkeys(["", "NaN", "nan", "-nan"], partition.missing_slot)
+    spellings = (
+        level_text(case(text)) or "" for text in na for case in (str, str.lower, str.upper, str.capitalize, str.title)
+    )
+    others |= dict.fromkeys(spellings, partition.missing_slot)
+    # DuckDB loads a CSV column of yes and no as booleans.
+    others |= {truth: slot for level, slot in levels.items() if (truth := _TRUTH_WORDS.get(level.lower()))}
     if booleans_are_digits:
         others |= {digit: levels[word] for digit, word in (("0", "False"), ("1", "True")) if word in levels}
     if on_java:

@@ -29,7 +29,12 @@ class _Writer:
         self.terms = plain_terms(model, "SQL")
         _check_names(model, dialect)
         self.levels = {
-            term: level_slots(term.partition, booleans_are_digits=dialect.booleans_are_digits, on_java=dialect.on_java)
+            term: level_slots(
+                term.partition,
+                model.spelling.na,
+                booleans_are_digits=dialect.booleans_are_digits,
+                on_java=dialect.on_java,
+            )
             for term in self.terms
             if isinstance(term, Lookup) and isinstance(term.partition, Groups)
         }
@@ -106,7 +111,10 @@ class _Writer:
     def _number(self, column: str) -> tuple[str, str]:
         """The column as a float, and the test that it is not missing."""
         cell = self.query.column(column)
-        return self.dialect.cast(cell, "double"), self.dialect.apply(self.dialect.is_number, cell)
+        x, is_number = self.dialect.cast(cell, "double"), self.dialect.apply(self.dialect.is_number, cell)
+        return x, is_number + "".join(
+            f" AND {x} <> {self.dialect.exact_number(code)}" for code in self.model.spelling.na_numbers
+        )
 
     def _shares(self, log_odds: list[str]) -> tuple[list[str], str]:
         """The numerator of each class's probability, and their common denominator."""

@@ -95,7 +95,7 @@ class Objective:
         return self._blocks.sum(passes.bucket_losses, self._models(self.folds, coefficients, tests))
 
     def covariances(self) -> list[np.ndarray]:
-        """Of each fold's inputs, for two classes. At the base rates every row has one curvature, so X' D X gives them."""
+        """Of each fold's inputs, for two classes. At the base rates all rows have one curvature, so X' D X will do."""
         grams = [point.hessian.blocks[0] for point in self.starting_points(exact=True) if point.hessian]
         moments = [gram / gram[0, 0] for gram in grams]
         return [one[1:, 1:] - np.outer(one[0, 1:], one[0, 1:]) for one in moments]

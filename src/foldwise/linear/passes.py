@@ -94,7 +94,7 @@ def derivatives(
         truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
         by_fold = zip(models.folds, models.members, by_row, strict=True)
         by_entry = [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
-    grams = [request and _grams(block, models, at, request, by_row[at]) for at, request in enumerate(requests)]
+    grams = [_grams(block, models, at, request, by_row[at]) if request else None for at, request in enumerate(requests)]
     return sums, gradients, by_entry, grams
 
 

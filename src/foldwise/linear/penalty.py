@@ -26,7 +26,7 @@ class Penalty:
 
 
 def penalty(scales: np.ndarray, C: float, l1_ratio: float, signed: bool = False) -> Penalty:
-    """An input made `scale` times larger needs a coefficient that much smaller. The intercept comes first, and is free."""
+    """An input made `scale` times larger needs a coefficient that much smaller. The intercept, first, is free."""
     shrink = 1.0 / scales
     shrink[0] = 0.0
     l1, l2 = l1_ratio / C * shrink, (1.0 - l1_ratio) / C * shrink**2

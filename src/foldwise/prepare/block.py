@@ -1,4 +1,4 @@
-"""One block of rows arranged for many passes: numbers in one matrix, rows sorted by the part that decides their folds."""
+"""A block arranged for many passes: numbers in one matrix, rows sorted by the part that decides their folds."""
 
 from dataclasses import dataclass
 

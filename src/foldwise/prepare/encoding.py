@@ -8,6 +8,7 @@ from foldwise.core.partition import Intervals
 from foldwise.prepare.features import Family, Slots
 from foldwise.prepare.recipe import Treatment
 
+_LEVEL: Family = "level"
 NARROW_SLOTS = 320  # a column with more gets no dense Hessian
 _BEND = 0.2  # the prior size of the bend; a walk across the middle half of the rows has about 0.75
 
@@ -18,7 +19,7 @@ def encode(
     partition, totals = counts.partition, counts.totals
     filled = np.flatnonzero(totals > 0)
     if is_wide:
-        return Slots(name, partition, totals, None, np.ones(len(totals)), ("level",) * len(totals))
+        return Slots(name, partition, totals, None, np.ones(len(totals)), (_LEVEL,) * len(totals))
     scales, families = np.ones(0), list[Family]()
     if len(filled) < 2:
         basis = np.zeros((len(totals), 0))
@@ -73,5 +74,5 @@ def _steps(
     spans = np.sqrt((shares[1:] + shares[:-1]) / (8 * below[:-1] * (1 - below[:-1])))
     bend = _standardised(ndtri(below - shares / shares.sum() / 2) ** 2, totals)
     sudden = np.searchsorted(partition.edges, jumps.edges if jumps else [])
-    families = list[Family](["step"] * partition.bins + ["jump"] * len(sudden))
+    families = list[Family](["step"]) * partition.bins + list[Family](["jump"]) * len(sudden)
     return np.hstack([steps, bend, steps[:, sudden]]), np.concatenate([spans, [_BEND], np.ones(len(sudden))]), families

@@ -90,7 +90,7 @@ def lines(
     mean, spread = (values[rows] for values in centre_and_spread(summary, "zscore"))
     least, span = (values[rows] for values in centre_and_spread(summary, "minmax"))
     shaping = np.array([np.full(len(rows), -np.inf), np.full(len(rows), np.inf), mean, spread])
-    for at in np.flatnonzero(kinds == "smooth"):
+    for at in np.flatnonzero(kinds == "smooth").tolist():
         shaping[:, at] = trimmed[treated[at][0]]
     varies = shaping[3] > 0
     np.divide(1.0, shaping[3], out=shaping[3], where=varies)

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import as_strided
 from foldwise.blocks.store import Blocks, MemoryBlocks, block_rows
 from foldwise.core.counts import tally
 from foldwise.core.hashing import bucket_of, uniform
-from foldwise.core.table import Categories, Matrix, Numbers, Rows, Table, Texts
+from foldwise.core.table import Categories, Column, Matrix, Numbers, Rows, Table, Texts
 from foldwise.core.tokens import bags
 from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.sample import Sample
@@ -33,6 +33,11 @@ class PackedTable:
     @property
     def classes(self) -> int:
         return self.part_weights.shape[1]
+
+    @property
+    def everything(self) -> np.ndarray:
+        """The mark of every part."""
+        return np.ones(len(self.part_weights), bool)
 
     @property
     def outputs(self) -> int:
@@ -98,7 +103,7 @@ def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
     order = np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
     numbers = _gathered([one.values for one in rows.table.columns.values() if isinstance(one, Numbers)], order)
     codes = np.empty((len(layout.categorical), len(order)), np.int32)
-    others = {}
+    others: dict[str, Column] = {}
     for name, column in rows.table.columns.items():
         if isinstance(column, Categories):
             codes[layout.categorical[name]] = column.codes[order]

@@ -8,6 +8,7 @@ from foldwise.blocks.threads import in_parallel
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Groups, Intervals, Partition
 from foldwise.core.table import level_text
+from foldwise.data.limits import OWN_LEVELS
 from foldwise.errors import FoldwiseError, listing
 from foldwise.prepare.binning.distribution import Distribution
 from foldwise.prepare.binning.learn import candidate_partition, learn_groups, learn_intervals
@@ -17,7 +18,6 @@ from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.recipe import Treatment
 from foldwise.prepare.scaling import Moments
 
-MOST_LEVELS = 5000  # with a weight of their own; rarer levels share one
 # A smooth line goes flat beyond the outer quantiles, or sooner if those lie this many ranges beyond the inner ones.
 _QUANTILES, _FENCE = np.array([0.005, 0.05, 0.95, 0.995]), 2.0
 
@@ -60,7 +60,7 @@ def _learn_numeric(
 ) -> None:
     weights = data.sample.weights(members)
 
-    def from_sample(name: str) -> dict[tuple[str, bool], list[Intervals]]:
+    def from_sample(name: str) -> dict[tuple[str, int], list[Intervals]]:
         """Settles the rules that ignore the labels, and gives the candidates for the others."""
         row, candidates = data.layout.numeric[name], {}
         folds = data.sample.distributions(row, weights)
@@ -73,14 +73,14 @@ def _learn_numeric(
                         learn_intervals(rule, one, None, None, ends.low[row], ends.high[row])
                         for one, ends in zip(folds, moments, strict=True)
                     ]
-                elif (name, rule.round_cuts) not in candidates:
-                    candidates[name, rule.round_cuts] = [candidate_partition(one, rule) for one in folds]
+                elif (name, rule.cells) not in candidates:
+                    candidates[name, rule.cells] = [candidate_partition(one, rule) for one in folds]
         return candidates
 
-    def from_counts(job: tuple[tuple[str, bool], list[Counts]]) -> None:
-        (name, round_cuts), folds = job
+    def from_counts(job: tuple[tuple[str, int], list[Counts]]) -> None:
+        (name, cells), folds = job
         for rule in {rule for treatment in wanted[name] for rule in treatment.rules}:
-            if rule.supervised and rule.round_cuts == round_cuts:
+            if rule.supervised and rule.cells == cells:
                 learned.intervals[name, rule] = [learn_intervals(rule, _UNUSED, one, data.positive) for one in folds]
 
     candidates = {key: folds for found in in_parallel(from_sample, list(wanted)) for key, folds in found.items()}
@@ -117,6 +117,6 @@ def _groups(
             raise FoldwiseError(f"The mapping for {name!r} has no number for {listing(unmapped)}; add one for each.")
         return groups
     by_size = seen[np.argsort(-sizes[seen], kind="stable")]
-    alone, pooled = (np.sort(part).tolist() for part in (by_size[:MOST_LEVELS], by_size[MOST_LEVELS:]))
+    alone, pooled = (np.sort(part).tolist() for part in (by_size[:OWN_LEVELS], by_size[OWN_LEVELS:]))
     pool = [tuple(levels[at] for at in pooled)] if pooled else []
     return Groups((*((levels[at],) for at in alone), *pool))

@@ -1,10 +1,11 @@
-"""From one point of the grid and the user's per-column settings to what is done with each column. Nothing is learned."""
+"""From a point of the grid and the user's settings to what is done with each column. Nothing is learned here."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, get_args
 
+from foldwise.data import limits
 from foldwise.errors import FoldwiseError
 from foldwise.prepare.binning.rule import METHODS, BinRule
 from foldwise.prepare.packed import PackedTable
@@ -45,6 +46,11 @@ class Plan:
 
 def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
     layout, treatments = data.layout, []
+    width = len(layout.numeric) + sum(layout.widths.values())
+    width += sum(min(len(layout.levels[name]), limits.OWN_LEVELS) for name in layout.categorical)
+    limits.check(
+        width * data.outputs, limits.COEFFICIENTS, "The model", "coefficients", "drop columns or merge classes"
+    )
     room = _SMOOTH_WIDTH // max(len(layout.numeric) * data.outputs, 1)
     for name, kind in layout.kinds.items():
         own = settings.get(name, _NO_SETTINGS)

@@ -12,8 +12,7 @@ import numpy as np
 from foldwise.core.model import Model, class_probabilities, decide
 from foldwise.core.table import Label, Table
 from foldwise.data.atomic import write_files
-from foldwise.data.names import find_inputs
-from foldwise.data.scoring import as_table, one_value
+from foldwise.data.scoring import as_table, one_row
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.scoring import batch, model_file
 
@@ -71,14 +70,7 @@ class Predictor:
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         """Give None for a value that is missing."""
         model = self.value
-        try:
-            values = {name: one_value(row[name], kind, name) for name, kind in self._kinds.items()}
-        except KeyError:
-            by_text = {str(key): value for key, value in row.items()}
-            return self.predict_one(
-                {name: by_text[key] for name, key in find_inputs(self._kinds, list(by_text)).items()}
-            )
-        log_odds = model.log_odds_of(values)
+        log_odds = model.log_odds_of(one_row(row, self._kinds, model.spelling))
         probabilities = class_probabilities(log_odds, model.link, model.positive)
         chosen, shares = int(decide(probabilities, model.positive, model.threshold)[0]), probabilities[0].tolist()
         return Prediction(
@@ -107,7 +99,7 @@ class Predictor:
         return to_workbook(self.value)
 
     def _table(self, frame: Any) -> Table:
-        table = as_table(frame, self._kinds)
+        table = as_table(frame, self._kinds, self.value.spelling)
         for note in batch.unseen_notes(batch.unseen_levels(self.value, table)):
             warnings.warn(note, FoldwiseWarning, stacklevel=3)
         return table

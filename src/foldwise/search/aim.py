@@ -1,6 +1,6 @@
 """A threshold for the goal, from the out-of-fold scores of a search's winner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -9,11 +9,16 @@ from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold, choose_threshold
+from foldwise.search.alignment import aligned
 from foldwise.search.branch import Task
 from foldwise.search.held_out import pooled
 from foldwise.search.runner import Search
 from foldwise.search.splits import Folds
 from foldwise.settings.goal import Goal, parse_goal
+
+# The out-of-fold scores also chose the winner, which flatters them, most of all where there is no signal. So a recall
+# threshold is placed as if there were this many times fewer positives. benchmarks/simulation.py checks the result.
+_REUSE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +38,29 @@ def goal_for(text: str | None, positive: int | None) -> Goal | None:
     return None
 
 
-def threshold_for(task: Task, search: Search, folds: Folds, aim: Aim) -> tuple[Threshold, Ranking]:
+def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, aim: Aim) -> tuple[Threshold, Ranking]:
+    """The threshold for the refitted model, and the out-of-fold scores that it came from."""
     assert search.winner.fit is not None
-    outcome = pooled(task.data, search.winner.fit.models(), folds.test)
-    ranking = outcome.scores[0].ranking()
+    data, (final,) = task.data, search.refit.models()
+    models = aligned(data, search.winner.fit.models(), folds.train, final, train)
     # A splitter that tests a row several times adds no evidence by doing so.
-    rows = folds.test.any(axis=0) @ task.data.part_weights * aim.independence
-    evidence = (rows[task.data.positive], rows.sum() - rows[task.data.positive])
-    return choose_threshold(aim.goal, aim.confidence, ranking, evidence), ranking
+    tested = np.asarray(folds.test.any(axis=0))
+    rows = tested @ data.part_weights * aim.independence
+    evidence = (rows[data.positive], rows.sum() - rows[data.positive])
+    ranking = pooled(data, models, folds.test).scores[0].ranking()
+    threshold = choose_threshold(aim.goal, aim.confidence, ranking, evidence)
+    if not aim.goal.is_promise:
+        return threshold, ranking
+    # Where many rows share a score, the folds scatter it, and the threshold may fall within the scatter. The final
+    # model then takes or leaves all those rows, so the promise must hold for its own scores too.
+    in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
+    own = choose_threshold(aim.goal, aim.confidence, in_sample, evidence)
+    if aim.goal.kind == "recall":
+        wary = choose_threshold(aim.goal, aim.confidence, ranking, (evidence[0] / _REUSE, evidence[1] / _REUSE))
+        return replace(threshold, value=min(wary.value, own.value)), ranking
+    if threshold.met:
+        threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own
+    return threshold, ranking
 
 
 def with_threshold(model: Model, threshold: Threshold, aim: Aim) -> Model:

@@ -41,14 +41,14 @@ def regression(penalty: str | None = "l2", l1_ratio: float | None = None, solver
     penalty = penalty or "none"
     check_choice("penalty", penalty, get_args(PenaltyName))
     check_choice("solver", solver, get_args(SolverName))
-    if l1_ratio is not None and not (isinstance(l1_ratio, Real) and 0 <= l1_ratio <= 1):
+    if l1_ratio is not None and not (isinstance(l1_ratio, Real) and 0 <= float(l1_ratio) <= 1):
         raise FoldwiseError(f"l1_ratio must be from 0 to 1, not {l1_ratio!r}.")
     ratio = {"l1": 1.0, "elasticnet": 0.5 if l1_ratio is None else float(l1_ratio)}.get(penalty, 0.0)
     return Regression(penalty, ratio, solver)  # type: ignore[arg-type]
 
 
 def checked_C(C: Any) -> float:
-    if isinstance(C, bool) or not isinstance(C, Real) or not C > 0:
+    if isinstance(C, bool) or not isinstance(C, Real) or not float(C) > 0:
         raise FoldwiseError(f"C must be a number above 0, not {C!r}.")
     return float(C)
 
@@ -119,10 +119,11 @@ def _candidate(stated: dict[str, Any], estimator: Any, scorecard: bool) -> Candi
     own_keys = _REGRESSION_KEYS if estimator is None else tuple(estimator.get_params())
     for key in stated:
         check_choice("grid key", key, _PREPARATION_KEYS + own_keys)
+    numeric: Any
     numeric, categorical = stated.get("numeric", "zscore") or "none", stated.get("categorical", "onehot")
     check_choice("numeric treatment", numeric, get_args(NumericTreatment))
     check_choice("category treatment", categorical, get_args(CategoricalTreatment))
-    if (bins := stated.get("bins")) is not None and not (isinstance(bins, Integral) and 1 <= bins <= 256):
+    if (bins := stated.get("bins")) is not None and not (isinstance(bins, Integral) and 1 <= int(bins) <= 256):
         raise FoldwiseError(f"bins must be a whole number from 1 to 256, not {bins!r}.")
     recipe = Recipe(numeric, categorical, None if bins is None else int(bins), scorecard)
     own = {key: value for key, value in stated.items() if key not in _PREPARATION_KEYS}

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -46,7 +46,8 @@ def outcomes(
     data: PackedTable, models: Sequence[Fitted], tests: np.ndarray, thresholds: Sequence[float | None] | None = None
 ) -> list[Outcome]:
     judges = [Judge(data.positive, threshold, data.rows) for threshold in thresholds or [None] * len(models)]
-    return data.blocks.sum(_outcomes, data.layout, list(zip(models, tests, judges, strict=True)))  # type: ignore[return-value]
+    sums = data.blocks.sum(_outcomes, data.layout, list(zip(models, tests, judges, strict=True)))
+    return cast(list[Outcome], sums)  # every fold tests some row
 
 
 def pooled(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> Outcome:

@@ -54,7 +54,7 @@ def schedule(training: Training, positive: int | None, how: Splitting) -> tuple[
     if how.by_time:
         ends, shares = time_borders(blocks, rows, np.append(np.arange(1, _PERIODS) / _PERIODS, 1 - (holdout or 0.5)))
     parts = np.arange(len(shares) * dealt.size)
-    data = pack(blocks, Parts(units, dealt, ends), len(parts), len(classes), positive, getattr(training, "dates", ()))
+    data = pack(blocks, Parts(units, dealt, ends), len(parts), len(classes), positive, training.dates)
     period, side, turn = parts // dealt.size, parts % dealt.size // dealt.folds, parts % dealt.folds
 
     def folds(sides: np.ndarray, starts: np.ndarray, member: np.ndarray) -> Folds:

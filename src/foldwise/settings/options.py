@@ -55,7 +55,7 @@ class Options(ReadOptions, frozen=True, kw_only=True):
     jobs: int | None = None
     memory: str | None = None
     cluster: str | None = None
-    columns: dict[str, ColumnSettings] = {}
+    columns: dict[str, ColumnSettings] = msgspec.field(default_factory=dict)
 
 
 _CHOICES = {"numeric": NumericTreatment, "categorical": CategoricalTreatment, "penalty": PenaltyName}

@@ -34,7 +34,7 @@ class Binned:
 
 def bin_columns(training: Training, rule: BinRule, positive: int | None) -> list[Binned]:
     """The greatest information value first."""
-    data = pack(training.blocks, one_part, 1, len(training.classes), positive, getattr(training, "dates", ()))
+    data = pack(training.blocks, one_part, 1, len(training.classes), positive, training.dates)
     treatments = binned(rule, data, training.roles.columns)
     counted = counted_partitions(data, np.ones((1, 1), bool), treatments)[2]
     columns = [

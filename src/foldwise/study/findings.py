@@ -17,7 +17,7 @@ _TOO_GOOD = 0.999
 def about_estimate(intervals: dict[str, Interval], base_log_loss: float, has_leak: bool) -> Iterator[Finding]:
     auc, loss = intervals["roc_auc"], intervals["log_loss"]
     if auc.low <= 0.5 or (loss.value >= base_log_loss and auc.low < 0.6):
-        message = f"The model shows no clear skill over the base rate: its AUC is {auc}, and chance is 0.5. Do not rely on it."
+        message = f"The model shows no clear skill over the base rate: its AUC is {auc}, and chance is 0.5."
         yield Finding("no_skill", None, message)
     elif auc.value >= _TOO_GOOD and not has_leak:
         message = (
@@ -31,13 +31,13 @@ def about_rows(classes: Sequence[Label], independent_rows: np.ndarray, copies: i
     rarest = int(independent_rows.argmin())
     if independent_rows[rarest] < _FEW_ROWS:
         message = (
-            f"There are only {independent_rows[rarest]:.0f} independent rows labelled {classes[rarest]!r}: too few to rank "
-            "models or to measure one closely. Read the intervals, not the single figures."
+            f"There are only {independent_rows[rarest]:.0f} independent rows labelled {classes[rarest]!r}: too few "
+            "to rank models or to measure one closely. Read the intervals, not the single figures."
         )
         yield Finding("few_positives", None, message)
     if copies:
-        message = f"{copies:,} {'row is a copy' if copies == 1 else 'rows are copies'} of others. Copies were kept on one side of every split."
-        yield Finding("copies", None, message)
+        subject = "1 row is a copy" if copies == 1 else f"{copies:,} rows are copies"
+        yield Finding("copies", None, f"{subject} of others. Copies were kept on one side of every split.")
 
 
 def about_search(search: Search) -> Iterator[Finding]:

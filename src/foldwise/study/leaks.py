@@ -38,7 +38,8 @@ def leaks(data: PackedTable, classes: Sequence[Label]) -> Iterator[Finding]:
                 yield Finding(
                     "date",
                     name,
-                    f"The date {name!r} predicts the target (AUC {auc:.2f}), so the past may mislead about the future; test with --time.",
+                    f"The date {name!r} predicts the target (AUC {auc:.2f}), so the past may mislead; "
+                    "test with --time.",
                 )
         elif message := _leak(name, counts, classes):
             yield Finding(
@@ -60,7 +61,7 @@ def _by_half(data: PackedTable, halves: np.ndarray) -> Iterator[tuple[str, np.nd
     """(halves, slots, classes), with missing values last."""
     if data.layout.numeric:
         weights, rule = (
-            data.sample.weights(halves.any(axis=0)[None]),
+            data.sample.weights(data.everything[None]),
             BinRule("quantile", min(max(data.rows // 40, 4), 256)),
         )
         wanted = [

@@ -10,6 +10,7 @@ from foldwise.metrics.outcome import Outcome
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold
 from foldwise.search.aim import Aim, threshold_for, with_threshold
+from foldwise.search.alignment import aligned
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid
 from foldwise.search.held_out import outcomes
@@ -37,11 +38,11 @@ def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, p
         assert isinstance(model, Model)
         if aim is None:
             return Choice(found, model)
-        threshold, ranking = threshold_for(task, found, folds, aim)
+        threshold, ranking = threshold_for(task, found, folds, train, aim)
         return Choice(found, with_threshold(model, threshold, aim), threshold, ranking)
 
     contenders = replace(grid, candidates=[one for one in grid.candidates if not one.challenger])
-    jobs = [(grid, plan.final, np.ones(len(task.data.part_weights), bool))]
+    jobs = [(grid, plan.final, task.data.everything)]
     jobs += [(contenders, folds, train) for folds, train in zip(plan.inner, plan.outer.train, strict=True)]
     progress.begin("Searching", STEPS * len(jobs))
     return list(side_by_side(task.data, choose, jobs))
@@ -67,7 +68,8 @@ def honest_estimate(
     intervals = estimate(seen, data.positive, independence)
     if final.threshold:
         # The final model's own threshold may lie away from the splits', so the intervals are widened to cover it too.
-        moved = outcomes(data, models, plan.outer.test, [final.threshold.value] * len(models))
+        alike = aligned(data, models, plan.outer.train, final.model, data.everything)
+        moved = outcomes(data, alike, plan.outer.test, [final.threshold.value] * len(models))
         for name, other in estimate(moved, data.positive, independence, ranked=False).items():
             own = intervals[name]
             if own.value == own.value:

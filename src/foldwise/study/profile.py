@@ -51,7 +51,7 @@ def _score_bins(ranking: Ranking | None) -> Intervals:
 def _partitions(data: PackedTable, model: Model) -> dict[str, Partition]:
     """The model's own bins where they are few and are all it uses; else tenths, or the commonest levels."""
     terms = model.terms_by_column()
-    everything = np.ones((1, len(data.part_weights)), bool)
+    everything = data.everything[None]
     partitions: dict[str, Partition] = {}
     weights = None
     for name, kind in model.kinds.items():

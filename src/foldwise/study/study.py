@@ -46,7 +46,7 @@ def conduct(
     how = Splitting(options.folds, options.holdout, test is None, bool(options.group), bool(options.time), options.seed)
     data, plan = schedule(training, positive, how)
     independence = plan.independent_rows / training.class_weights
-    aim = goal and Aim(goal, options.confidence, independence)
+    aim = Aim(goal, options.confidence, independence) if goal else None
     task = Task(
         data,
         training.target,
@@ -66,7 +66,7 @@ def conduct(
         outcomes = [outcome]
     final = checked_against(final, aim, intervals) if aim else final
     seen = profile(data, final.model, final.out_of_fold)
-    model = msgspec.structs.replace(final.model, baseline=seen.baseline)
+    model = msgspec.structs.replace(final.model, spelling=training.spelling, baseline=seen.baseline)
     measured = performance(outcomes, intervals, plan.method, classes, positive)
     found = list(leaks(data, classes))
     found += findings.about_estimate(

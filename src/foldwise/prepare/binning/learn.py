@@ -15,13 +15,10 @@ from foldwise.prepare.binning.optimal import optimal_starts
 from foldwise.prepare.binning.rule import MOST_BINS, BinRule, Limits
 from foldwise.prepare.locate import locate
 
-_ROUND_CELLS = 64  # fewer cells leave each cut room to move to a rounder number
 
-
-def candidate_partition(distribution: Distribution, rule: BinRule, cells: int = MOST_BINS) -> Intervals:
+def candidate_partition(distribution: Distribution, rule: BinRule) -> Intervals:
     """The fine cells, of about equal weight, that the supervised methods join into bins."""
-    cells = _ROUND_CELLS if rule.round_cuts else cells
-    cuts = equal_weight_cuts(distribution.without(rule.special), cells, rule.round_cuts)
+    cuts = equal_weight_cuts(distribution.without(rule.special), rule.cells, rule.round_cuts)
     return Intervals(tuple(cuts.tolist()), rule.special)
 
 

@@ -64,6 +64,11 @@ class BinRule:
         """Whether learning reads the target."""
         return self.method in ("chimerge", "optimal") and self.cuts is None and self.groups is None
 
+    @property
+    def cells(self) -> int:
+        """How many fine cells to count in. Few leave a cut room to be round; many let optimal cuts be refined."""
+        return 64 if self.round_cuts else 2000 if self.method == "optimal" else MOST_BINS
+
     def limits(self, categorical: bool = False) -> Limits:
         # A floor on size would merge away a small level with a strong signal; rare levels are pooled instead.
         usual_share = 0.0 if categorical else 0.05
