@@ -26,7 +26,7 @@ def add(left: Any, right: Any) -> Any:
 
 def block_rows(rows: int, columns: int) -> int:
     """Rows per block: enough blocks to share among threads, each small enough to pass through memory cheaply."""
-    return max(500, min(max(16_000, -(-rows // 16)), 3_000_000 // max(columns, 1)))
+    return max(500, min(max(16_000, -(-rows // 4)), 3_000_000 // max(columns, 1)))
 
 
 class Blocks(ABC, Generic[Block]):

@@ -53,8 +53,8 @@ def _run(work: Callable[[Item], Result], item: Item, stop: threading.Event) -> R
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`work(item)` for each item, in order. Only a few results wait at any time, which bounds memory."""
-    threads = thread_count()
-    if threads == 1 or (isinstance(items, list | tuple | range) and len(items) < 2):
+    threads = 1 if isinstance(items, (list, tuple, range)) and len(items) < 2 else thread_count()
+    if threads == 1:
         for item in items:
             if (stop := getattr(_worker, "stop", None)) and stop.is_set():
                 raise Abandoned

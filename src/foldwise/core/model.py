@@ -17,13 +17,14 @@ from foldwise.core.table import Kind, Label, Table
 from foldwise.core.terms import Line, Lookup, Term, Vocabulary
 
 Link = Literal["logit", "softmax", "ovr"]
+_SIGNS = np.array([[[1.0], [-1.0]], [[-1.0], [1.0]]])
 
 
 def class_probabilities(log_odds: np.ndarray, link: Link, positive: int | None) -> np.ndarray:
     """(rows, classes) from (rows, outputs). With two classes, the one output is the log-odds of `positive`."""
     with np.errstate(over="ignore"):
-        if link == "logit":
-            return 1.0 / (1.0 + np.exp(log_odds * ([-1.0, 1.0] if positive == 0 else [1.0, -1.0])))
+        if link == "logit":  # class by class, as NumPy is slow along an axis of two
+            return (1.0 / (1.0 + np.exp(_SIGNS[int(positive == 0)] * log_odds[:, 0]))).T
     logs = log_odds if link == "softmax" else -np.logaddexp(0.0, -log_odds)
     shares = np.exp(logs - logs.max(axis=1, keepdims=True))
     return shares / shares.sum(axis=1, keepdims=True)

@@ -25,6 +25,7 @@ from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
 from foldwise.linear.newton import single_threaded_blas
+from foldwise.metrics.confusion import ratio
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable, pack
 from foldwise.scoring.predictor import Predictor
@@ -171,12 +172,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.best_index_, self.n_splits_ = found.trials.index(found.winner), len(folds)
         self.cv_results_ = cv_results(found, len(folds))
         assert found.winner.fit is not None
-        sums, times = np.zeros((data.rows, data.classes)), np.zeros((data.rows, 1))
-        for rows in predicted(data, found.winner.fit.models(), folds.test):
-            sums[rows.order] += rows.probabilities
-            times[rows.order] += 1
-        means = sums / np.where(times > 0, times, np.nan)
-        self.oof_scores_ = means[:, self._positive] if data.classes == 2 else means
+        tested = predicted(data, found.winner.fit.models(), folds.test)
+        order, probabilities = (
+            np.concatenate([one.order for one in tested]),
+            np.vstack([one.probabilities for one in tested]),
+        )
+        times = np.bincount(order, minlength=data.rows)
+        means = [
+            ratio(np.bincount(order, probabilities[:, one], data.rows), times)
+            for one in ([self._positive] if data.classes == 2 else range(data.classes))
+        ]
+        self.oof_scores_ = means[0] if data.classes == 2 else np.column_stack(means)
 
     @property
     def model_(self) -> Predictor | None:

@@ -75,6 +75,8 @@ class Curvature:
     def _solve(self, vector: np.ndarray, penalty: Penalty, free: np.ndarray | None) -> np.ndarray:
         diagonal, dense = self.hessian.diagonal, self.hessian.dense
         vector = vector.reshape(diagonal.shape)
+        if self.is_full and free is None and len(diagonal) == 1:
+            return lapack.dpotrs(self._factors(penalty)[0], vector[0])[0]
         solution = vector / (diagonal + self._damping + penalty.l2)
         if free is None:
             if factors := self._factors(penalty):

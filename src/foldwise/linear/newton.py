@@ -17,7 +17,7 @@ from foldwise.linear.curvature import Curvature
 from foldwise.linear.objective import Objective, Point
 from foldwise.linear.penalty import Penalty
 
-EXACT = 1e-14
+EXACT = 1e-12
 MOST_PASSES = 1000
 
 _pools = ThreadpoolController()
@@ -33,8 +33,8 @@ class Iterate:
 
     penalty: Penalty
 
-    def __init__(self, fold: int, point: Point) -> None:
-        self.fold, self.base_loss = fold, point.loss
+    def __init__(self, fold: int, point: Point, base_loss: float) -> None:
+        self.fold, self.base_loss = fold, base_loss
         self.solution = self.trial = point.coefficients
         self.converged = False
         self.setbacks = 0
@@ -54,9 +54,10 @@ class Iterate:
     def aim(self, penalty: Penalty) -> None:
         self.penalty, self.converged, self._share, self._steps = penalty, False, 1.0, 0
 
-    @property
-    def wants_hessian(self) -> bool:
+    def wants_hessian(self, is_cheap: bool) -> bool:
         """At the trial point. A Hessian is wrong by about as much as the log-odds have moved since it was taken."""
+        if is_cheap:
+            return self._promise > 2e-3 * self.base_loss or self._steps >= 3
         point, anchor, step = self.point, self._anchor, self.trial - self.point.coefficients
         moved, bent = point.coefficients - anchor.coefficients, point.gradient - anchor.gradient
         ahead = max(self._share**2 * self._promise - np.vdot(step * self.penalty.l2, step), 0.0)
@@ -75,6 +76,10 @@ class Iterate:
         self.trial = at + self._share * self._step
         if not (self.penalty.is_smooth or self.curvature.is_full):
             self.trial[(self.trial * at < 0) & ((self.penalty.l1 > 0) | self.penalty.signed)] = 0.0
+            if len(at) > 1 and not self.penalty.l2.any():
+                # Only the penalty sees a shift common to all classes, and it is least where their median is 0.
+                ordered = np.sort(self.trial, axis=0)
+                self.trial -= np.clip(0.0, ordered[(len(at) - 1) // 2], ordered[len(at) // 2]) * (self.penalty.l1 > 0)
         # The last step is too short to need checking, and brings the answer closer for free.
         self.solution = self.trial if self.converged else at
         return not self.converged
@@ -102,10 +107,11 @@ class Iterate:
 
 
 class Solver:
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, guess: np.ndarray | None = None) -> None:
         self.objective, self.passes = objective, 1
-        self.starts = objective.starting_points()
-        self.iterates = [Iterate(fold, point) for fold, point in enumerate(self.starts)]
+        self._hessians_are_cheap = objective.rows * (objective.outputs * objective.designs[0].width) ** 2 < 1e6
+        self.starts = objective.starting_points(guess)
+        self.iterates = [Iterate(fold, point, objective.base_losses[fold]) for fold, point in enumerate(self.starts)]
 
     def copy(self) -> "Solver":
         """A solver that goes on from here by itself."""
@@ -114,7 +120,7 @@ class Solver:
         return twin
 
     def _floor(self, one: Iterate) -> float | None:
-        if not one.wants_hessian:
+        if not one.wants_hessian(self._hessians_are_cheap):
             return None
         # Repeated backtracking means that the sample misses rows that matter.
         return 0.0 if one.setbacks >= 4 else self.objective.floor(one.fold, one.point.curvature)

@@ -43,6 +43,8 @@ class Objective:
         self.members, self.outputs, self.rows = members, data.outputs, data.rows
         self.folds = list(range(len(members)))
         self.class_weights = members @ data.part_weights
+        self._shares = self.class_weights / self.class_weights.sum(axis=1, keepdims=True)
+        self.base_losses = -(self.class_weights * np.log(self._shares)).sum(axis=1)
         self.first_class = (data.positive or 0) if self.outputs == 1 else 0
         self.designs = [
             Design(one, [column.slots[fold] for column in cells], self.outputs) for fold, one in enumerate(features)
@@ -54,12 +56,12 @@ class Objective:
         self._is_clipped = bool(np.isfinite(self._shaping[:, :2]).any())
         self._blocks = data.blocks.attach(passes.encode, list(cells), [one.sparse for one in features])
 
-    def starting_points(self, exact: bool = False) -> list[Point]:
-        """The best coefficients that ignore every column, with their Hessians."""
-        shares = self.class_weights / self.class_weights.sum(axis=1, keepdims=True)
-        curvatures = (self.class_weights * (1 - shares)).sum(axis=1) / (2 if self.outputs == 1 else 1)
+    def starting_points(self, guess: np.ndarray | None = None, exact: bool = False) -> list[Point]:
+        """The best coefficients that ignore every column, or the guess, with their Hessians."""
+        curvatures = (self.class_weights * (1 - self._shares)).sum(axis=1) / (2 if self.outputs == 1 else 1)
         floors = [0.0 if exact else self.floor(fold, curvature) for fold, curvature in enumerate(curvatures)]
-        return self.evaluate(self.folds, [self._base_rates(fold) for fold in self.folds], floors)
+        starts = [self._base_rates(fold) if guess is None else guess for fold in self.folds]
+        return self.evaluate(self.folds, starts, floors)
 
     def _base_rates(self, fold: int) -> np.ndarray:
         logs = np.log(self.class_weights[fold])

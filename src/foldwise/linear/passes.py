@@ -12,7 +12,7 @@ from foldwise.prepare.block import Packed
 from foldwise.prepare.cells import Cells
 from foldwise.prepare.features import Entries, Words
 
-_NO_TABLES, _NO_BUCKETS = np.zeros((0, 0, 0)), np.zeros((0, 0))
+_NO_TABLES, _NO_BUCKETS, _NO_FLOORS = np.zeros((0, 0, 0)), np.zeros((0, 0)), np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +66,19 @@ def _sweep(
     models: Models,
     gradients: np.ndarray = _NO_TABLES,
     bucket_losses: np.ndarray = _NO_BUCKETS,
-    probabilities: bool = False,
-) -> tuple[np.ndarray, np.ndarray]:
+    floors: np.ndarray = _NO_FLOORS,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, coded = block
-    by_row = _NO_TABLES
-    if probabilities or coded.sparse:
-        by_row = np.zeros((*models.tables.shape[:2], len(rows.labels)))
+    (folds, outputs, _), by_row = models.tables.shape, _NO_TABLES
     if coded.sparse:
-        for fold, weights, log_odds in zip(models.folds, models.sparse_weights, by_row, strict=True):
-            log_odds[:] = (coded.sparse[fold] @ weights.T).T
-    sums = np.zeros((len(models.folds), 2))
-    by_block = (rows.numbers, coded.codes, rows.labels, rows.weights, rows.parts, rows.buckets)
-    by_model = (models.line_rows, models.starts, models.first_class, models.is_clipped or coded.has_gaps)
-    sweep(*by_block, *by_model, models.shaping, models.members, models.tables, sums, gradients, bucket_losses, by_row)
-    return sums, by_row
+        products = zip(models.folds, models.sparse_weights, strict=True)
+        by_row = np.ascontiguousarray([(coded.sparse[fold] @ weights.T).T for fold, weights in products])
+    sums, picked = np.zeros((folds, 3)), np.empty((len(floors), len(rows.labels), 1 + outputs))
+    by_block = (rows.numbers, coded.codes, rows.labels, rows.weights, rows.parts, rows.buckets, rows.draws)
+    shared = (models.line_rows, models.starts, models.first_class, models.is_clipped or coded.has_gaps)
+    by_fold = (models.shaping, models.members, models.tables)
+    sweep(*by_block, *shared, *by_fold, sums, gradients, bucket_losses, by_row, floors, picked)
+    return sums, by_row, picked
 
 
 def derivatives(
@@ -87,15 +86,20 @@ def derivatives(
 ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray | None], list[Grams | None]]:
     """For each fold: (loss, total curvature), the gradient by cell, the sparse columns' gradient, and any Hessian."""
     rows, coded = block
-    gradients = np.zeros_like(models.tables)
-    sums, by_row = _sweep(block, models, gradients, probabilities=any(requests))
+    gradients, floors = np.zeros_like(models.tables), _NO_FLOORS
+    if any(requests):  # a diagonal is cheap, so it takes every row
+        floors = np.array([np.inf if one is None else 0.0 if one.diagonal else one.floor for one in requests])
+    sums, by_row, picked = _sweep(block, models, gradients, floors=floors)
     by_entry: list[np.ndarray | None] = [None] * len(requests)
     if coded.sparse:
         truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
         by_fold = zip(models.folds, models.members, by_row, strict=True)
         by_entry = [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
-    grams = [_grams(block, models, at, request, by_row[at]) if request else None for at, request in enumerate(requests)]
-    return sums, gradients, by_entry, grams
+    grams = [
+        _grams(block, models, at, request, picked[at, : int(sums[at, 2])].T) if request else None
+        for at, request in enumerate(requests)
+    ]
+    return sums[:, :2], gradients, by_entry, grams
 
 
 def bucket_losses(block: Block, models: Models) -> np.ndarray:
@@ -112,24 +116,21 @@ def class_pairs(outputs: int, joint: bool) -> list[tuple[int, int | None]]:
     return list(combinations(range(outputs), 2)) if joint and outputs > 1 else [(k, None) for k in range(outputs)]
 
 
-def _grams(block: Block, models: Models, at: int, request: GramRequest, p: np.ndarray) -> Grams:
-    rows, coded = block
-    weights = rows.weights_in(models.members[at])
-    curvatures = p * (1.0 - p) * weights
+def _grams(block: Block, models: Models, at: int, request: GramRequest, picked: np.ndarray) -> Grams:
+    packed, coded = block
+    rows, p = picked[0].astype(np.intp), picked[1:]
+    weights, bars = packed.weights[rows], packed.draws[rows] * np.float64(request.floor)
     by_cell = by_entry = None
     if request.diagonal:
+        curvatures = np.zeros((len(p), len(packed.labels)))
+        curvatures[:, rows] = p * (1.0 - p) * weights
         by_cell = _cell_curvatures(coded.codes, models, curvatures)
         by_entry = curvatures @ coded.sparse[models.folds[at]].power(2) if coded.sparse else None
     matrices = []
-    if request.slots:
-        bars = rows.draws * np.float64(request.floor)
-        likely = np.flatnonzero((curvatures > bars).any(axis=0))
-        p, weights, bars = p[:, likely], weights[likely], bars[likely]
-        for one, other in class_pairs(len(p), request.joint):
-            curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
-            chosen = curvature > bars
-            sample = (likely[chosen], np.maximum(curvature[chosen], request.floor))
-            matrices.append(_gram(block, models, at, request, *sample))
+    for one, other in class_pairs(len(p), request.joint) if request.slots else ():
+        curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
+        chosen = curvature > bars if len(p) > 1 or request.diagonal else slice(None)  # else the sweep has chosen
+        matrices.append(_gram(block, models, at, request, rows[chosen], np.maximum(curvature[chosen], request.floor)))
     return matrices, by_cell, by_entry
 
 

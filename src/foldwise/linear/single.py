@@ -7,30 +7,27 @@ import numpy as np
 import scipy.sparse as sp
 
 from foldwise.blocks.store import MemoryBlocks
-from foldwise.core.table import Matrix, Numbers, Rows, Table
+from foldwise.core.table import Matrix, Rows, Table
 from foldwise.linear.newton import EXACT, Solver, single_threaded_blas
 from foldwise.linear.objective import Objective
 from foldwise.linear.penalty import penalty
 from foldwise.prepare.features import Entries, Features
 from foldwise.prepare.folds import fold_moments, lines
-from foldwise.prepare.packed import one_part, pack
+from foldwise.prepare.packed import one_part, pack, pack_matrix
 
 Coefficients = tuple[np.ndarray, np.ndarray, int, bool]  # intercepts, slopes, iterations, and whether it converged
 
 
 def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_ratio: float) -> Coefficients:
     """Labels are positions; with two, 1 is positive."""
-    is_sparse = sp.issparse(matrix)
-    columns = (
-        {"matrix": Matrix(sp.csr_array(matrix))}
-        if is_sparse
-        else {str(at): Numbers(one) for at, one in enumerate(matrix.T)}
-    )
-    rows = Rows(Table(columns, len(labels)), labels, weights)
-    data, everything = pack(MemoryBlocks([rows]), one_part, 1, int(labels.max()) + 1, 1), np.ones((1, 1), bool)
-    numeric = data.layout.numeric
+    if is_sparse := sp.issparse(matrix):
+        rows = Rows(Table({"matrix": Matrix(sp.csr_array(matrix))}, len(labels)), labels, weights)
+        data = pack(MemoryBlocks([rows]), one_part, 1, int(labels.max()) + 1, 1)
+    else:
+        data = pack_matrix(matrix, labels, weights.copy())  # a copy is contiguous and writable, as the kernel expects
+    everything, names = data.everything[None], tuple(data.layout.numeric)
     (summary,) = data.blocks.sum(fold_moments, everything)
-    unscaled = lines([(name, "none") for name in numeric], summary, list(numeric.values()), {})
+    unscaled = lines(names, np.full(len(names), "none"), summary, np.arange(len(names)), {})
     features = Features(unscaled, (), (Entries("matrix", matrix.shape[1]),) if is_sparse else ())
     with single_threaded_blas():
         solver = Solver(Objective(data, everything, [features]))

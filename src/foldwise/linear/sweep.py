@@ -135,6 +135,31 @@ def _link(z: np.ndarray, labels: np.ndarray, first_class: int, loss: np.ndarray,
 
 
 @kernel
+def _pick(
+    p: np.ndarray,
+    w: np.ndarray,
+    draws: np.ndarray,
+    floor: float,
+    start: int,
+    picked: np.ndarray,
+    count: int,
+    most: np.ndarray,
+) -> int:
+    most[:] = 0.0
+    for k in range(len(p)):
+        for i in range(len(w)):
+            curvature = w[i] * p[k, i] * (1.0 - p[k, i])
+            most[i] = curvature if curvature > most[i] else most[i]
+    for i in range(len(w)):
+        if most[i] > draws[i] * floor:
+            picked[count, 0] = start + i
+            for k in range(len(p)):
+                picked[count, k + 1] = p[k, i]
+            count += 1
+    return count
+
+
+@kernel
 def _clean(value: float, low: float, high: float, mean: float) -> float:
     value = value if value == value else mean
     value = value if value > low else low
@@ -149,6 +174,7 @@ def sweep(
     weights: np.ndarray,
     parts: np.ndarray,
     buckets: np.ndarray,
+    draws: np.ndarray,
     line_rows: np.ndarray,
     starts: np.ndarray,
     first_class: int,
@@ -160,11 +186,14 @@ def sweep(
     gradients: np.ndarray,
     bucket_losses: np.ndarray,
     by_row: np.ndarray,
+    floors: np.ndarray,
+    picked: np.ndarray,
 ) -> None:
-    """Add each fold's loss and total curvature to `sums`. The last three arrays are optional: pass them empty.
+    """Add each fold's loss and total curvature to `sums`. The arrays after that are optional: pass them empty.
 
-    Lines are read where they lie unless `needs_cleaning`, for gaps or clipping.
-    `by_row` (folds, outputs, rows) brings in log-odds from sparse columns and takes out the probabilities.
+    Lines are read where they lie unless `needs_cleaning`, for gaps or clipping. `by_row` (folds, outputs, rows) brings
+    in log-odds from sparse columns and takes out the probabilities. For a Hessian, each row whose curvature exceeds its
+    draw times the fold's floor is added to `picked` as (row, probabilities), and counted in `sums`.
     """
     folds, outputs, _ = tables.shape
     cleaned, in_order = np.empty((len(line_rows) * needs_cleaning, _TILE)), np.arange(len(line_rows))
@@ -236,6 +265,10 @@ def sweep(
                     _line_gradients(x, x_rows, x_start, own, gradient, r[:count])
                     if len(starts):
                         _cell_gradients(tile_codes, starts, gradient, r[:count])
+            if len(floors) and floors[fold] < np.inf:
+                sums[fold, 2] = _pick(
+                    z, w[:count], draws[start:stop], floors[fold], start, picked[fold], int(sums[fold, 2]), r
+                )
             sums[fold, 0] += total
             sums[fold, 1] += curvature
 

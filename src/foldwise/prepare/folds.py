@@ -49,11 +49,14 @@ def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> li
         # Narrow columns first: the solver's dense Hessian covers as many leading columns as it can afford.
         chosen = [encoded[pair] for pair in one.treatments if pair in encoded]
         chosen.sort(key=lambda column: column[1][0].basis is None)
-        lined = [(name, treatment.line) for name, treatment in one.treatments if treatment.line]
-        rows = [data.layout.numeric[name] for name, _ in lined]
+        lined = {name: treatment.line for name, treatment in one.treatments if treatment.line}
+        names, kinds = tuple(lined), np.array(list(lined.values()), str)
+        rows = np.array([data.layout.numeric[name] for name in names], int)
         features = [
             Features(
-                lines(lined, summaries[fold], rows, {name: ends[fold] for name, ends in learned.trimmed.items()}),
+                lines(
+                    names, kinds, summaries[fold], rows, {name: ends[fold] for name, ends in learned.trimmed.items()}
+                ),
                 tuple(slots[fold] for _, slots, _ in chosen),
                 sparse[fold],
             )
@@ -83,21 +86,20 @@ def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:
 
 
 def lines(
-    treated: Sequence[tuple[str, str]], summary: Moments, rows: Sequence[int], trimmed: dict[str, np.ndarray]
+    names: tuple[str, ...], kinds: np.ndarray, summary: Moments, rows: np.ndarray, trimmed: dict[str, np.ndarray]
 ) -> Lines:
-    """From (column, treatment) pairs, and each column's row in the summary."""
-    kinds = np.array([kind for _, kind in treated], str)
+    """From each column's name, treatment and row in the summary."""
     mean, spread = (values[rows] for values in centre_and_spread(summary, "zscore"))
     least, span = (values[rows] for values in centre_and_spread(summary, "minmax"))
     shaping = np.array([np.full(len(rows), -np.inf), np.full(len(rows), np.inf), mean, spread])
     for at in np.flatnonzero(kinds == "smooth").tolist():
-        shaping[:, at] = trimmed[treated[at][0]]
+        shaping[:, at] = trimmed[names[at]]
     varies = shaping[3] > 0
     np.divide(1.0, shaping[3], out=shaping[3], where=varies)
     scales = np.where(varies & (kinds == "none"), spread, 1.0)
     np.divide(spread, span, out=scales, where=varies & (kinds == "minmax"))
     origins = np.where(kinds == "none", 0.0, np.where(kinds == "minmax", least, shaping[2]))
-    return Lines(tuple(name for name, _ in treated), shaping, scales, origins)
+    return Lines(names, shaping, scales, origins)
 
 
 def _partitions(name: str, treatment: Treatment, learned: Learned, folds: int) -> Sequence[Partition]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from foldwise.blocks.store import Blocks, MemoryBlocks, block_rows
+from foldwise.blocks.threads import in_parallel
 from foldwise.core.counts import tally
 from foldwise.core.hashing import bucket_of, uniform
 from foldwise.core.table import Categories, Column, Matrix, Numbers, Rows, Table, Texts
@@ -15,7 +15,7 @@ from foldwise.core.tokens import bags
 from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.sample import Sample
 
-_RUN = 512
+_CACHED_VALUES = 32_000
 
 # Gives each row's part, and a key that is equal for rows that are not independent of each other.
 PartRule = Callable[[Rows], tuple[np.ndarray, np.ndarray]]
@@ -61,6 +61,25 @@ def pack(
     return PackedTable(packed, layout, rows, part_weights, positive, Sample(packed, rows, len(layout.numeric)))
 
 
+def pack_matrix(matrix: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> PackedTable:
+    """Plain numbers as one part, with no work for each column. With two classes, 1 is positive."""
+
+    def block(run: slice) -> Packed:
+        order = np.arange(run.start, run.stop)
+        none, zeros = np.empty((0, len(order)), np.int32), np.zeros(len(order), np.int32)
+        numbers = _transposed(matrix, order)
+        return Packed(numbers, none, {}, labels[run], weights[run], zeros, zeros.astype(np.uint8), _draws(order), order)
+
+    blocks, (rows, columns) = MemoryBlocks(list(in_parallel(block, _runs(*matrix.shape)))), matrix.shape
+    numeric = {str(at): at for at in range(columns)}
+    layout = Layout(dict.fromkeys(numeric, "numeric"), numeric, {}, {}, {})
+    return PackedTable(blocks, layout, rows, np.bincount(labels, weights)[None], 1, Sample(blocks, rows, columns))
+
+
+def _draws(numbers: np.ndarray) -> np.ndarray:
+    return uniform(numbers, salt=2).astype(np.float32)
+
+
 def _tokenised(blocks: list[Rows]) -> list[Rows]:
     """Text is split into tokens once, against one list of tokens, which tells the folds nothing about the labels."""
     for name, column in blocks[0].table.columns.items():
@@ -74,13 +93,16 @@ def _tokenised(blocks: list[Rows]) -> list[Rows]:
     return blocks
 
 
+def _runs(rows: int, columns: int) -> list[slice]:
+    """Of a multiple of eight rows each, and an even number of them to keep two cores busy."""
+    pieces = -(-rows // block_rows(rows, columns))
+    step = rows if pieces == 1 else -(-rows // (8 * (pieces + pieces % 2))) * 8
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, max(step, 1))]
+
+
 def _recut(rows: Rows) -> list[Rows]:
-    count = rows.table.rows
-    pieces = -(-count // block_rows(count, len(rows.table.columns)))
-    if pieces == 1:
-        return [rows]
-    ends = np.linspace(0, count, pieces + pieces % 2 + 1).astype(int).tolist()  # an even number keeps two cores busy
-    return [rows.cut(start, stop) for start, stop in pairwise(ends)]
+    runs = _runs(rows.table.rows, len(rows.table.columns))
+    return [rows] if len(runs) == 1 else [rows.cut(run.start, run.stop) for run in runs]
 
 
 def _layout(rows: Rows) -> Layout:
@@ -117,21 +139,31 @@ def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
         rows.weights[order].astype(np.float64, copy=False),
         parts[order].astype(np.int32, copy=False),
         bucket_of(keys[order]),
-        uniform(order + rows.first, salt=2).astype(np.float32),
+        _draws(order + rows.first),
         order + rows.first,
     )
 
 
+def _aligned(columns: int, rows: int) -> np.ndarray:
+    """Starting on a cache line, so that no vector load of a pass straddles two."""
+    room = np.empty(columns * rows + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: columns * rows].reshape(columns, rows)
+
+
+def _transposed(matrix: np.ndarray, order: np.ndarray) -> np.ndarray:
+    numbers, run = _aligned(matrix.shape[1], len(order)), max(32, _CACHED_VALUES // matrix.shape[1])
+    for start in range(0, len(order), run):
+        numbers[:, start : start + run] = matrix[order[start : start + run]].T
+    return numbers
+
+
 def _gathered(columns: list[np.ndarray], order: np.ndarray) -> np.ndarray:
-    numbers = np.empty((len(columns), len(order)))
-    if _are_adjacent(columns):
-        # Taken a column at a time, a row-major array would pass through the cache once for each.
-        source = as_strided(columns[0], (len(order), len(columns)), (columns[0].strides[0], 8), writeable=False)
-        for start in range(0, len(order), _RUN):
-            numbers[:, start : start + _RUN] = source[order[start : start + _RUN]].T
-    else:
-        for row, column in zip(numbers, columns, strict=True):
-            column.take(order, out=row, mode="clip")
+    if _are_adjacent(columns):  # taken a column at a time, such an array would pass through the cache once for each
+        shape, strides = (len(order), len(columns)), (columns[0].strides[0], 8)
+        return _transposed(as_strided(columns[0], shape, strides, writeable=False), order)
+    numbers = _aligned(len(columns), len(order))
+    for row, column in zip(numbers, columns, strict=True):
+        column.take(order, out=row, mode="clip")
     return numbers
 
 

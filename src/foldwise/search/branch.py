@@ -49,20 +49,25 @@ class Fit:
     size: float | None = None  # the mean number of coefficients that are not zero
     converged: bool = True
     held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None
+    solution: np.ndarray | None = None  # of the last fold
 
 
 class Branch:
     """One preparation on some folds, from which any number of models can be fitted."""
 
-    def __init__(self, task: Task, train: np.ndarray, prepared: Prepared, is_adaptive: bool) -> None:
+    def __init__(
+        self, task: Task, train: np.ndarray, prepared: Prepared, is_adaptive: bool, guess: np.ndarray | None = None
+    ) -> None:
+        """`guess` is a solution from other rows, to start from if its coefficients mean the same here."""
         self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, is_adaptive
         self.features = screened(task.data, train, prepared, task.card[0]) if task.card else prepared.features
+        self._guess = None if self.features[0].slots or self.features[0].sparse or is_adaptive else guess
         self._started: tuple[Solver, list[np.ndarray]] | None = None
         self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []
 
     def _start(self) -> tuple[Solver, list[np.ndarray]]:
         if self._started is None:
-            solver = Solver(Objective(self.task.data, self._train, self.features, self._cells))
+            solver = Solver(Objective(self.task.data, self._train, self.features, self._cells), self._guess)
             scales = adapted_scales(solver) if self._is_adaptive else [one.scales for one in solver.objective.designs]
             self._started = solver, scales
         return self._started
@@ -80,6 +85,8 @@ class Branch:
 
         def fit(C: float) -> Fit:
             solutions = solver.solve([penalty(one, C, model.l1_ratio, signed) for one in scales], tolerance)
+            if self._started and self._started[0] is start:  # later paths begin near this one's first answer
+                self._started = solver.copy(), scales
             # A card is scored after its points are rounded, which the solver's own pass cannot do.
             held_out = None if signed else partial(solver.objective.held_out_losses, solutions)
             return linear_fit(self.task, self.features, solutions, "softmax", solver.converged, held_out)
@@ -141,4 +148,4 @@ def linear_fit(
         return value.as_scorecard(task.card[1]) if task.card else value
 
     size = float(np.mean([np.count_nonzero(one[:, 1:]) for one in solutions]))
-    return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses)
+    return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses, solutions[-1])

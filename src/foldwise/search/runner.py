@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 STEPS = 3  # screening, cross-validation and the refit
-_SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE = 1e-5, 1e-7, 1e-9
+_SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE_PER_ROW, _LOOSEST = 1e-5, 1e-7, 2e-12, 1e-6
 _MOST_FINALISTS = 3
 _SMALL_TABLE = 3_000_000
 
@@ -59,13 +59,21 @@ def search(
     if grid.is_default and len(folds) > 1:
         branches, dropped = _finalists(task, branches, folds)
     step()
-    trials = _trials(task, branches, folds, _DEFAULT_TOLERANCE if grid.is_default else _TOLERANCE) + dropped
+    # The error that a tolerance leaves in a score falls with the rows, so a larger table can stop sooner.
+    tolerance = max(min(_TOLERANCE_PER_ROW * task.data.rows, _LOOSEST), _DEFAULT_TOLERANCE if grid.is_default else 0.0)
+    trials = _trials(task, branches, folds, tolerance) + dropped
     places = {one: place for place, one in enumerate(grid.candidates)}
     trials.sort(key=lambda trial: (places[trial.candidate], trial.C or 0.0))
     winner = choose(trials, with_judgement)
     step()
     own, model = plans[winner.candidate.recipe], winner.candidate.model
-    branch = Branch(task, train[None], prepare(task.data, train[None], [own])[0], own.is_adaptive)
+    branch = Branch(
+        task,
+        train[None],
+        prepare(task.data, train[None], [own])[0],
+        own.is_adaptive,
+        winner.fit and winner.fit.solution,
+    )
     refit = branch.path(model, EXACT)(winner.C) if winner.C else branch.estimator(model)
     step()
     return Search(trials, winner, replace(refit, held_out_losses=None))
