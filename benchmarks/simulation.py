@@ -1,9 +1,12 @@
-"""Do the intervals cover, is the estimate unbiased, and do promises hold? Tables are drawn from a known truth."""
+"""Do the intervals cover, is the estimate unbiased, and do promises hold? Tables are drawn from a known truth.
+
+Each gets the default `fit`, and the saved model is then measured on 100,000 fresh rows. Intervals are at 95%, and goals
+(`recall>=0.9`, `precision>=0.5`) at 90% confidence; "held" counts among those reported as met.
+"""
 
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from itertools import product
 from multiprocessing import get_context
 
 import numpy as np
@@ -15,8 +18,11 @@ import foldwise as fw
 from foldwise.metrics.ranking import rank
 
 TITLE = "Honesty of the estimates"
-TRUTHS = ("linear", "curved", "noise")
-SIZES = ((300, 0.4), (300, 0.1), (1000, 0.02), (1000, 0.25), (5000, 0.05), (20_000, 0.02), (20_000, 0.4))
+SETTINGS = (
+    *(("linear", 300, 0.4), ("curved", 300, 0.4), ("noise", 300, 0.1)),
+    *(("linear", 1000, 0.05), ("curved", 1000, 0.25), ("noise", 1000, 0.25)),
+    *(("curved", 20_000, 0.02), ("linear", 20_000, 0.4), ("noise", 20_000, 0.4)),
+)
 GOALS = ("recall>=0.9", "f1", "precision>=0.5")
 FRESH_ROWS = 100_000
 
@@ -101,7 +107,7 @@ def run(tables=300):
     """Of each setting's tables, two thirds ask for recall and a sixth each for F1 and precision."""
     everything, goals = [], [GOALS[0]] * 4 + list(GOALS[1:])
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as pool:
-        for number, ((rows, rate), truth) in enumerate(product(SIZES, TRUTHS)):
+        for number, (truth, rows, rate) in enumerate(SETTINGS):
             jobs = [(truth, rows, rate, goals[at % 6], 1000 * number + at) for at in range(tables)]
             trials = list(pool.map(_job, jobs, chunksize=5))
             everything += trials

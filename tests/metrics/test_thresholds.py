@@ -8,8 +8,9 @@ from pytest import approx
 from scipy.special import expit, logit, ndtr
 
 from foldwise import FoldwiseError
+from foldwise.metrics.promises import positives_needed
 from foldwise.metrics.ranking import rank
-from foldwise.metrics.thresholds import choose_threshold, positives_needed, price
+from foldwise.metrics.thresholds import choose_threshold, price
 from foldwise.settings.goal import Goal, parse_goal
 
 

@@ -12,13 +12,13 @@ import polars as pl
 from foldwise.api.loading import open_for_training
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
 from foldwise.api.placement import Placement, placement
+from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.core.model import Model
 from foldwise.data.atomic import write_files
 from foldwise.data.roles import Roles
 from foldwise.data.scoring import Labelled, load_labelled
 from foldwise.data.training import Training, load_training
 from foldwise.errors import FoldwiseError, listing
-from foldwise.linear.newton import single_threaded_blas
 from foldwise.metrics.intervals import METRICS, Interval
 from foldwise.report.summary import summary_text
 from foldwise.scoring import model_file
@@ -90,7 +90,7 @@ def run(
     inputs: Sequence[Path] = (),
 ) -> Study:
     test = options.test if test is None else test
-    with placement(data, options) as where, single_threaded_blas():
+    with placement(data, options) as where, single_threaded_blas(), quiet_folds():
         if not where.in_memory:
             _refuse_what_needs_memory(options)
         check_scoring(options.scoring, where.in_memory)

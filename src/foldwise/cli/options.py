@@ -47,7 +47,7 @@ GROUPS = {
     "Columns": [
         Option("drop", "A,B", "Columns to leave out.", True),
         Option("text", "COLUMN", "Free text, to be used through TF-IDF.", True),
-        Option("weight", "COLUMN", "Row weights: 3 means three identical rows."),
+        Option("weight", "COLUMN", "Row weights: in bins, fit and metrics, 3 counts as three identical rows."),
     ],
     "Scorecard": [
         Option("scorecard", None, "Restrict the model to a table of whole points."),

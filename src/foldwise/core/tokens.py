@@ -12,13 +12,15 @@ from foldwise.core.table import Bags, Column, Texts
 # Han, kana and Thai are written without spaces, so each character is a unit of its own.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ffff"
 _UNIT = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|\S")
+_TRIPLE = re.compile(rf"(?=([{_UNSPACED}]{{3}}))")
 _PIECE = 4
 
 
 def tokens(text: str) -> list[str]:
-    """Words, characters and marks; each pair of neighbours; and the four-letter pieces of longer words."""
-    units = _UNIT.findall(unicodedata.normalize("NFKC", text).casefold())
-    found = units + [f"{first} {second}" for first, second in pairwise(units)]
+    """Words, characters and marks; neighbouring pairs; triples of unspaced characters; four-letter pieces of words."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    units = _UNIT.findall(text)
+    found = units + [f"{first} {second}" for first, second in pairwise(units)] + _TRIPLE.findall(text)
     for unit in units:
         if unit.isdigit():
             found.append(f"<{len(unit)} digits>")

@@ -16,6 +16,7 @@ from sklearn.utils import Tags, _safe_indexing, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.blocks.threads import limited_to
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
@@ -24,7 +25,6 @@ from foldwise.data.training import Roles, Training, training_from
 from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
-from foldwise.linear.newton import single_threaded_blas
 from foldwise.metrics.confusion import ratio
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable, pack
@@ -96,7 +96,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels, weights = read_classes(self, y, sample_weight, X.shape[0])
         is_whole = isinstance(self.random_state, Integral)
         seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31))
-        with limited_to(self.n_jobs), single_threaded_blas():
+        with limited_to(self.n_jobs), single_threaded_blas(), quiet_folds():
             text = [self.text] if isinstance(self.text, str) else self.text
             roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
             training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
@@ -105,6 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self.positive_ = None if positive is None else self.classes_[positive]
             self._positive = positive
             self._threshold: float | None = None
+            self.goal_met_ = True
             self._kinds, self._names, self._spelling = training.kinds, training.source.columns, training.spelling
             if groups is not None:
                 codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)

@@ -23,7 +23,7 @@ def cv_results(search: Search, folds: int) -> dict[str, Any]:
         **{f"param_{key}": [trial.params.get(key) for trial in trials] for key in keys},
         **{f"split{fold}_test_score": scores[:, fold] for fold in range(folds)},
         "mean_test_score": means,
-        "std_test_score": scores.std(axis=1),
+        "std_test_score": np.where(is_scored, [trial.spread for trial in trials], np.nan),
         "rank_test_score": np.searchsorted(np.sort(worst_last), worst_last) + 1,
         "tied": np.array(
             [scored and is_tied(one, search.winner) for one, scored in zip(trials, is_scored, strict=True)]

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from foldwise.blocks.shared_state import quiet_folds
 from foldwise.core.model import Link, class_probabilities
 from foldwise.errors import FoldwiseError, check_choice
 from foldwise.estimators.inputs import read_classes
@@ -77,7 +78,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             from foldwise.search.foreign import fit_regression
 
             settings = {"tol": self.tol, "max_iter": self.max_iter, "random_state": self.random_state}
-            return fit_regression(model, C, matrix, own, weights, **settings)
+            with quiet_folds():
+                return fit_regression(model, C, matrix, own, weights, **settings)
 
         apart = self.multiclass == "ovr" or model.solver == "liblinear"
         self._link: Link = "logit" if len(self.classes_) == 2 else "ovr" if apart else "softmax"

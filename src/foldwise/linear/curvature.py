@@ -21,8 +21,13 @@ class Curvature:
         self.hessian = hessian
         self.is_full = len(hessian.blocks) == 1 and hessian.dense == hessian.diagonal.shape[1]
         self._damping = _DAMPING * hessian.diagonal + 1e-18 * hessian.diagonal[:, 0].sum() + 1e-200
-        self._moves: list[np.ndarray] = []
-        self._changes: list[np.ndarray] = []
+        # Rows of (move, change of the loss's gradient, that change with the penalty), of which the last few are used.
+        self._history = np.empty((3, 0, hessian.diagonal.size))
+        self._used = slice(0, 0)
+        self._penalised: tuple[Penalty | None, int] = (
+            None,
+            0,
+        )  # the penalty that the third is for, and how far it is filled in
         self._factored: tuple[Penalty, list[np.ndarray]] | None = None
         self._updated: np.ndarray | None = None
 
@@ -32,8 +37,12 @@ class Curvature:
         bend = move @ change
         if not bend > 1e-12 * (move * move) @ self.hessian.diagonal.ravel():
             return
-        self._moves = [*self._moves[1 - _MEMORY :], move]
-        self._changes = [*self._changes[1 - _MEMORY :], change]
+        if self._used.stop == self._history.shape[1]:
+            kept, self._history = self._history[:2, self._used], np.empty((3, 3 * _MEMORY, len(move)))
+            self._history[:2, : kept.shape[1]] = kept
+            self._used, self._penalised = slice(0, kept.shape[1]), (None, 0)
+        at = self._used.stop
+        self._history[0, at], self._history[1, at], self._used = move, change, slice(max(at + 1 - _MEMORY, 0), at + 1)
         if self._updated is not None:
             expected = self._updated @ move
             if (stretch := move @ expected) > 1e-6 * bend:
@@ -89,10 +98,12 @@ class Curvature:
     def _quasi_newton(self, violation: np.ndarray, penalty: Penalty, free: np.ndarray | None) -> np.ndarray:
         """The two-loop recursion of L-BFGS, with each loop as one triangular solve."""
         slope = violation.ravel()
-        if not self._moves:
+        if not self._used.stop:
             return self._solve(slope, penalty, free).reshape(violation.shape)
-        moves = np.array(self._moves)
-        changes = np.array(self._changes) + (moves.reshape(-1, *violation.shape) * penalty.l2).reshape(moves.shape)
+        new = slice(self._penalised[1] if self._penalised[0] is penalty else self._used.start, self._used.stop)
+        self._history[2, new] = self._history[1, new] + self._history[0, new] * np.tile(penalty.l2, len(violation))
+        self._penalised = penalty, self._used.stop
+        moves, _, changes = self._history[:, self._used]
         if free is not None:
             moves, changes = moves * free, changes * free
             usable = np.einsum("ij,ij->i", moves, changes) > 0

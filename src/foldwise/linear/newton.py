@@ -5,12 +5,10 @@ less than `tolerance` times the loss of a model with no columns. Folds share pas
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from copy import copy
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.linear.curvature import Curvature
@@ -19,13 +17,6 @@ from foldwise.linear.penalty import Penalty
 
 EXACT = 1e-12
 MOST_PASSES = 1000
-
-_pools = ThreadpoolController()
-
-
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """A context in which BLAS leaves the cores to the thread pool."""
-    return _pools.limit(limits=1, user_api="blas")
 
 
 class Iterate:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from foldwise.blocks.shared_state import single_threaded_blas
 from foldwise.blocks.store import MemoryBlocks
 from foldwise.core.table import Matrix, Rows, Table
-from foldwise.linear.newton import EXACT, Solver, single_threaded_blas
+from foldwise.linear.newton import EXACT, Solver
 from foldwise.linear.objective import Objective
 from foldwise.linear.penalty import penalty
 from foldwise.prepare.features import Entries, Features

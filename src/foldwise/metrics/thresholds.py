@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.errors import FoldwiseError
-from foldwise.metrics.promises import Promise, positives_needed, promise_precision, promise_recall
+from foldwise.metrics.promises import Promise, promise_precision, promise_recall
 from foldwise.metrics.ranking import Ranking
 from foldwise.settings.goal import Goal
-
-__all__ = ["Threshold", "choose_threshold", "positives_needed", "price"]
 
 _TIE = 1e-12  # another engine's rounding could swap scores that are closer than this
 

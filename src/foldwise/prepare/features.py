@@ -153,5 +153,5 @@ class Features:
             intercept += average
             if np.abs(table).max() > 1e-12:
                 terms.append(Lookup(slots.column, slots.partition, table))
-        terms += [one.term(next(weights)) for one in self.sparse]
+        terms += [one.term(own) for one, own in zip(self.sparse, weights, strict=True) if own.any()]
         return intercept, tuple(terms)

@@ -52,11 +52,10 @@ def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> li
         lined = {name: treatment.line for name, treatment in one.treatments if treatment.line}
         names, kinds = tuple(lined), np.array(list(lined.values()), str)
         rows = np.array([data.layout.numeric[name] for name in names], int)
+        trimmed = {pair[0]: learned.trimmed[pair] for pair in one.treatments if pair in learned.trimmed}
         features = [
             Features(
-                lines(
-                    names, kinds, summaries[fold], rows, {name: ends[fold] for name, ends in learned.trimmed.items()}
-                ),
+                lines(names, kinds, summaries[fold], rows, {name: ends[fold] for name, ends in trimmed.items()}),
                 tuple(slots[fold] for _, slots, _ in chosen),
                 sparse[fold],
             )
@@ -88,12 +87,14 @@ def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:
 def lines(
     names: tuple[str, ...], kinds: np.ndarray, summary: Moments, rows: np.ndarray, trimmed: dict[str, np.ndarray]
 ) -> Lines:
-    """From each column's name, treatment and row in the summary."""
+    """From each column's name, treatment and row in the summary. `trimmed` replaces the summary for some."""
     mean, spread = (values[rows] for values in centre_and_spread(summary, "zscore"))
     least, span = (values[rows] for values in centre_and_spread(summary, "minmax"))
     shaping = np.array([np.full(len(rows), -np.inf), np.full(len(rows), np.inf), mean, spread])
-    for at in np.flatnonzero(kinds == "smooth").tolist():
-        shaping[:, at] = trimmed[names[at]]
+    for at, name in enumerate(names if trimmed else ()):
+        if name in trimmed:
+            low, high, _, spread[at] = shaping[:, at] = trimmed[name]
+            least[at], span[at] = low, high - low
     varies = shaping[3] > 0
     np.divide(1.0, shaping[3], out=shaping[3], where=varies)
     scales = np.where(varies & (kinds == "none"), spread, 1.0)

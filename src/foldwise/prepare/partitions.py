@@ -29,7 +29,9 @@ class Learned:
     """One entry for each fold."""
 
     intervals: dict[tuple[str, BinRule], list[Intervals]] = field(default_factory=dict)
-    trimmed: dict[str, np.ndarray] = field(default_factory=dict)  # (folds, 4): low, high, mean and spread
+    trimmed: dict[tuple[str, Treatment], np.ndarray] = field(
+        default_factory=dict
+    )  # (folds, 4): low, high, mean and spread
     groups: dict[tuple[str, Treatment], list[Partition]] = field(default_factory=dict)
 
 
@@ -40,7 +42,7 @@ def learn(
     learned = Learned()
     numeric: dict[str, list[Treatment]] = {}
     for name, treatment in treatments:
-        if name in data.layout.numeric and treatment.rules:
+        if name in data.layout.numeric and (treatment.rules or treatment.special):
             numeric.setdefault(name, []).append(treatment)
     if numeric:
         _learn_numeric(learned, data, members, numeric, moments)
@@ -65,8 +67,11 @@ def _learn_numeric(
         row, candidates = data.layout.numeric[name], {}
         folds = data.sample.distributions(row, weights)
         for treatment in wanted[name]:
-            if treatment.line == "smooth":
-                learned.trimmed[name] = np.array([_trimmed(one.without(treatment.special)) for one in folds])
+            if treatment.line == "smooth" or (treatment.line and treatment.special):
+                ordinary = (one.without(treatment.special) for one in folds)
+                learned.trimmed[name, treatment] = np.array(
+                    [_trimmed(one, treatment.line == "smooth") for one in ordinary]
+                )
             for rule in treatment.rules:
                 if not rule.supervised:
                     learned.intervals[name, rule] = [
@@ -88,7 +93,7 @@ def _learn_numeric(
     list(in_parallel(from_counts, [(key, folds) for key, (_, folds) in zip(candidates, counted, strict=True)]))
 
 
-def _trimmed(distribution: Distribution) -> tuple[float, float, float, float]:
+def _trimmed(distribution: Distribution, drops_tails: bool) -> tuple[float, float, float, float]:
     values, weights = distribution.values, distribution.weights
     if len(values) < 2:
         return 0.0, 0.0, 0.0, 0.0
@@ -96,7 +101,7 @@ def _trimmed(distribution: Distribution) -> tuple[float, float, float, float]:
     low, near_low, near_high, high = values[np.searchsorted(below, below[-1] * _QUANTILES)]
     if reach := _FENCE * (near_high - near_low):
         low, high = max(low, near_low - reach), min(high, near_high + reach)
-    if low == high:  # nearly every row has one value, so the tails are all there is to learn from
+    if low == high or not drops_tails:  # where nearly every row has one value, the tails are all there is
         low, high = values[0], values[-1]
     clipped = values.clip(low, high)
     mean = weights @ clipped / below[-1]

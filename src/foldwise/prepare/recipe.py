@@ -42,6 +42,7 @@ class Treatment:
 class Plan:
     treatments: tuple[tuple[str, Treatment], ...]
     is_adaptive: bool  # whether each column's share of the penalty is learned
+    is_card: bool
 
 
 def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
@@ -68,7 +69,8 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
         except FoldwiseError as error:
             raise FoldwiseError(f"Column {name!r}: {error}") from None
     is_adaptive = recipe.numeric == "smooth" or any(one.line == "smooth" for _, one in treatments)
-    return Plan(tuple(treatments), is_adaptive)
+    is_adaptive &= bool(treatments) or len(layout.kinds) > 1  # one text column has none to share the penalty with
+    return Plan(tuple(treatments), is_adaptive, recipe.scorecard)
 
 
 def binned(rule: BinRule, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> list[tuple[str, Treatment]]:

@@ -41,5 +41,5 @@ class Sample:
 
 
 def _draw(block: Packed, share: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows = slice(None) if share >= 1 else np.flatnonzero(block.draws < share)
-    return block.numbers[:, rows], block.weights[rows], block.parts[rows]
+    rows = np.flatnonzero(block.draws < share)
+    return block.numbers.take(rows, axis=1), block.weights[rows], block.parts[rows]

@@ -18,7 +18,7 @@ from foldwise.settings.goal import Goal, parse_goal
 
 # The out-of-fold scores also chose the winner, which flatters them, most of all where there is no signal. So a recall
 # threshold is placed as if there were this many times fewer positives. benchmarks/simulation.py checks the result.
-_REUSE = 2.0
+_FLATTERY = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,19 @@ def goal_for(text: str | None, positive: int | None) -> Goal | None:
 
 def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, aim: Aim) -> tuple[Threshold, Ranking]:
     """The threshold for the refitted model, and the out-of-fold scores that it came from."""
-    assert search.winner.fit is not None
     data, (final,) = task.data, search.refit.models()
+    assert search.winner.fit is not None and data.positive is not None
     models = aligned(data, search.winner.fit.models(), folds.train, final, train)
     # A splitter that tests a row several times adds no evidence by doing so.
     tested = np.asarray(folds.test.any(axis=0))
     rows = tested @ data.part_weights * aim.independence
     evidence = (rows[data.positive], rows.sum() - rows[data.positive])
+    if not min(evidence) > 0:
+        label = task.classes[data.positive]
+        raise FoldwiseError(
+            f"The tested rows hold {'only' if evidence[0] else 'no'} {label!r}, so no threshold can be set; "
+            "if the latest labels are not final yet, leave those rows out."
+        )
     ranking = pooled(data, models, folds.test).scores[0].ranking()
     threshold = choose_threshold(aim.goal, aim.confidence, ranking, evidence)
     if not aim.goal.is_promise:
@@ -56,7 +62,7 @@ def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, a
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
     own = choose_threshold(aim.goal, aim.confidence, in_sample, evidence)
     if aim.goal.kind == "recall":
-        wary = choose_threshold(aim.goal, aim.confidence, ranking, (evidence[0] / _REUSE, evidence[1] / _REUSE))
+        wary = choose_threshold(aim.goal, aim.confidence, ranking, (evidence[0] / _FLATTERY, evidence[1] / _FLATTERY))
         return replace(threshold, value=min(wary.value, own.value)), ranking
     if threshold.met:
         threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own

@@ -23,6 +23,7 @@ from foldwise.prepare.block import Packed
 from foldwise.prepare.features import Features
 from foldwise.prepare.folds import Prepared
 from foldwise.prepare.packed import PackedTable
+from foldwise.prepare.recipe import Plan
 from foldwise.search.grid import Regression
 from foldwise.search.held_out import Fitted, Scorer
 from foldwise.settings.columns import ColumnSettings
@@ -56,12 +57,14 @@ class Branch:
     """One preparation on some folds, from which any number of models can be fitted."""
 
     def __init__(
-        self, task: Task, train: np.ndarray, prepared: Prepared, is_adaptive: bool, guess: np.ndarray | None = None
+        self, task: Task, train: np.ndarray, plan: Plan, prepared: Prepared, guess: np.ndarray | None = None
     ) -> None:
         """`guess` is a solution from other rows, to start from if its coefficients mean the same here."""
-        self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, is_adaptive
-        self.features = screened(task.data, train, prepared, task.card[0]) if task.card else prepared.features
-        self._guess = None if self.features[0].slots or self.features[0].sparse or is_adaptive else guess
+        self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, plan.is_adaptive
+        self.features = prepared.features
+        if task.card and plan.is_card:
+            self.features = screened(task.data, train, prepared, task.card[0])
+        self._guess = None if self.features[0].slots or self.features[0].sparse or plan.is_adaptive else guess
         self._started: tuple[Solver, list[np.ndarray]] | None = None
         self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []
 

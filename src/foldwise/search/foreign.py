@@ -1,12 +1,12 @@
 """scikit-learn's solvers and classifiers, on the same prepared inputs. Imported only where one is asked for."""
 
-import warnings
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
@@ -18,6 +18,7 @@ from foldwise.prepare.features import Features
 from foldwise.search.grid import Regression
 
 _MOST_ITERATIONS = 10_000
+_LIBLINEAR = threading.Lock()  # it has one random generator for the whole process
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def fit_regression(
     if model.solver == "liblinear" and labels.max() > 1:
         return one_against_rest(lambda own: fit_regression(model, C, matrix, own, weights, **settings), labels)
     estimator = LogisticRegression(C=C, l1_ratio=model.l1_ratio, solver=model.solver, max_iter=_MOST_ITERATIONS)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the caller reports it
+    with _LIBLINEAR if model.solver == "liblinear" else nullcontext():
         estimator = fit_estimator(estimator.set_params(**settings), matrix, labels, weights)
     iterations = int(estimator.n_iter_.max())
     return estimator.intercept_, estimator.coef_, iterations, iterations < estimator.max_iter

@@ -1,7 +1,7 @@
 """The candidates of a search, from an explicit grid or from the defaults."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, get_args
@@ -60,6 +60,7 @@ class Candidate:
     model: Any  # a Regression, or an unfitted scikit-learn classifier
     C: float | None = None  # None leaves a regression's range to the data
     challenger: str | None = None  # set where the candidate is ranked but cannot win
+    is_extra: bool = False  # a default beyond L2, which the user did not ask for
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,10 @@ def grid_for(options: Options) -> Grid:
             if numeric in ("zscore", "minmax", "none"):
                 part.pop("bins", None)
             parts.append(part)
-    return Grid(explicit_grid(parts, scorecard=card).candidates, is_default=not (options.numeric or card))
+    candidates = explicit_grid(parts, scorecard=card).candidates
+    if not (options.penalty or card):
+        candidates = [replace(one, is_extra=one.model.penalty == "l1") for one in candidates]
+    return Grid(candidates, is_default=not (options.numeric or card))
 
 
 def _as_list(key: str, values: Any) -> list[Any]:

@@ -50,13 +50,13 @@ def search(
     """`train` marks the parts to refit on. `step` is called after each of the STEPS."""
     plans = {recipe: plan(recipe, task.data, task.columns) for recipe in {one.recipe for one in grid.candidates}}
     branches: dict[Plan, list[Candidate]] = {}
-    for one in grid.candidates:
+    for one in _affordable(grid, task.data):
         others = branches.setdefault(plans[one.recipe], [])
         # Treatments of a kind of column that the table lacks all come to the same thing.
         if not (grid.is_default and any((one.model, one.C) == (other.model, other.C) for other in others)):
             others.append(one)
     dropped: list[Trial] = []
-    if grid.is_default and len(folds) > 1:
+    if grid.is_default and len(folds) > 1 and sum(map(len, branches.values())) > 1:
         branches, dropped = _finalists(task, branches, folds)
     step()
     # The error that a tolerance leaves in a score falls with the rows, so a larger table can stop sooner.
@@ -67,16 +67,17 @@ def search(
     winner = choose(trials, with_judgement)
     step()
     own, model = plans[winner.candidate.recipe], winner.candidate.model
-    branch = Branch(
-        task,
-        train[None],
-        prepare(task.data, train[None], [own])[0],
-        own.is_adaptive,
-        winner.fit and winner.fit.solution,
-    )
+    (prepared,) = prepare(task.data, train[None], [own])
+    branch = Branch(task, train[None], own, prepared, winner.fit.solution if winner.fit else None)
     refit = branch.path(model, EXACT)(winner.C) if winner.C else branch.estimator(model)
     step()
     return Search(trials, winner, replace(refit, held_out_losses=None))
+
+
+def _affordable(grid: Grid, data: PackedTable) -> list[Candidate]:
+    """On text, L1 takes many times longer than L2 and seldom wins, so it is tried only when asked for."""
+    has_text = not {"text", "matrix"}.isdisjoint(data.layout.kinds.values())
+    return [one for one in grid.candidates if not (has_text and one.is_extra)]
 
 
 def _trials(task: Task, branches: dict[Plan, list[Candidate]], folds: Folds, tolerance: float) -> list[Trial]:
@@ -84,7 +85,7 @@ def _trials(task: Task, branches: dict[Plan, list[Candidate]], folds: Folds, tol
 
     def one_branch(job: tuple[Plan, Prepared]) -> list[Trial]:
         own, prepared = job
-        return run(Branch(task, folds.train, prepared, own.is_adaptive), branches[own], examiner, tolerance)
+        return run(Branch(task, folds.train, own, prepared), branches[own], examiner, tolerance)
 
     jobs = list(zip(branches, prepare(task.data, folds.train, list(branches)), strict=True))
     return [trial for trials in side_by_side(task.data, one_branch, jobs) for trial in trials]

@@ -72,9 +72,14 @@ def schedule(training: Training, positive: int | None, how: Splitting) -> tuple[
     inner = [folds(turn, later_half, member) for member in outer.train]
     outer, inner = outer[np.array([len(one) > 0 for one in inner], bool)], [one for one in inner if len(one)]
     if not len(final) or (how.has_outer and not inner):
-        cause = "distinct times" if how.by_time else "groups" if how.by_group else "rows"
+        cause = "distinct times after every class has appeared" if how.by_time else "groups" if how.by_group else "rows"
         raise FoldwiseError(f"There are too few {cause} to train on some and test on others; add more.")
     method: Literal["nested", "holdout", "test file"] = "holdout" if holdout else "nested"
     return data, Schedule(
-        method if how.has_outer else "test file", final, outer, inner, independent, copies[0] if copies else 0
+        method if how.has_outer else "test file",
+        final,
+        outer,
+        inner,
+        independent,
+        copies[0] if copies and not how.by_time else 0,
     )

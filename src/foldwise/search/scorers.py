@@ -1,10 +1,7 @@
 """scikit-learn's named scorers, on probabilities that are already known."""
 
-import warnings
-
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from foldwise.errors import check_choice
@@ -31,7 +28,6 @@ def score(name: str, probabilities: np.ndarray, labels: np.ndarray, weights: np.
     known.classes_ = np.arange(probabilities.shape[1])
     if len(known.classes_) == 2 and positive == 0:  # two-class scorers take the second class as the positive one
         probabilities, labels = probabilities[:, ::-1], 1 - labels
-    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
-        return float(
-            get_scorer(name)(known, probabilities, labels, sample_weight=None if (weights == 1).all() else weights)
-        )
+    return float(
+        get_scorer(name)(known, probabilities, labels, sample_weight=None if (weights == 1).all() else weights)
+    )

@@ -41,13 +41,15 @@ def forward(periods: np.ndarray, shares: np.ndarray, starts: np.ndarray) -> Fold
 
 
 def usable(folds: Folds, part_weights: np.ndarray, classes: Sequence[Label], by_time: bool = False) -> Folds:
-    """Without the folds that test nothing. Every class must reach each training set, or with time at least one."""
+    """Without the folds that test nothing. Every class must reach each training set; with time, others are dropped."""
     folds = folds[(folds.test @ part_weights).any(axis=1)]
     absent = folds.train @ part_weights <= 0
-    if len(folds) and absent.any() and not (by_time and not absent.any(axis=1).all()):
+    if absent.any() and not by_time:
         names = listing(label for label, gone in zip(classes, absent.any(axis=0), strict=True) if gone)
-        where = "has no rows early enough to train on" if by_time else "has too few separate rows to reach every fold"
-        raise FoldwiseError(f"The class {names} {where}; add rows of it, merge it with another class, or remove it.")
+        raise FoldwiseError(
+            f"The class {names} has too few separate rows to reach every fold; add rows of it, merge it with another "
+            "class, or remove it."
+        )
     return folds[~absent.any(axis=1)]
 
 

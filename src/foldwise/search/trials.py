@@ -33,6 +33,10 @@ class Trial:
         return float(defined.mean()) if len(defined) else math.nan
 
     @property
+    def spread(self) -> float:
+        return math.nan if math.isnan(self.score) else float(np.nanstd(self.scores))
+
+    @property
     def params(self) -> dict[str, Any]:
         stated = self.candidate.stated
         return stated if self.C is None or "C" in stated or math.isinf(self.C) else {**stated, "C": self.C}

@@ -63,6 +63,7 @@ _CHOICES |= {"solver": SolverName, "challenger": Challenger}
 _LISTS = (*_CHOICES, "bins", "l1_ratio", "C")
 _NAME_LISTS = ("drop", "text", "na")  # split at commas later, as a name may hold one
 _NAMES = ("target", "group", "time", "weight", "sheet", "memory")
+_FRACTIONS = ("confidence", "holdout", "min_iv", "max_correlation", "base_odds")
 _CARD = ("base_score", "base_odds", "pdo", "min_iv", "max_correlation", "max_columns")
 
 
@@ -138,6 +139,8 @@ def _normal(name: str, value: Any) -> Any:
     value = _plain(value)
     if name in _NAMES and isinstance(value, int):
         return str(value)
+    if name in _FRACTIONS and isinstance(value, str):
+        return _with_zero(value)
     if name not in _LISTS + _NAME_LISTS:
         return value
     items = [_plain(item) for item in value] if isinstance(value, list | tuple | set | range) else [value]
@@ -149,7 +152,11 @@ def _normal(name: str, value: Any) -> Any:
             check_choice(
                 name if name not in ("numeric", "categorical") else f"{name} treatment", item, get_args(_CHOICES[name])
             )
-    return list(dict.fromkeys(re.sub(r"^\.", "0.", item) for item in items))
+    return list(dict.fromkeys(map(_with_zero, items)))
+
+
+def _with_zero(number: str) -> str:
+    return f"0{number}" if number.startswith(".") else number
 
 
 def _explained(error: Exception, subject: str) -> str:

@@ -36,7 +36,7 @@ def leaderboard(search: Search) -> list[dict[str, Any]]:
                 "rank": rank if is_scored else None,
                 **described(trial),
                 "score": trial.score if is_scored else None,
-                "score_std": float(trial.scores.std()) if is_scored else None,
+                "score_std": trial.spread if is_scored else None,
                 "coefficients": trial.fit and trial.fit.size,
                 "chosen": trial is search.winner,
                 "tied": is_scored and is_tied(trial, search.winner),

@@ -6,7 +6,7 @@ from foldwise.core.hashing import bucket_of
 from foldwise.core.model import Model
 from foldwise.core.table import Rows
 from foldwise.data.scoring import Labelled
-from foldwise.errors import listing
+from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.intervals import Interval, estimate
 from foldwise.metrics.outcome import Judge, Outcome
 from foldwise.search.parts import Units, census
@@ -15,6 +15,8 @@ from foldwise.study.leaks import Finding
 
 def measure(model: Model, labelled: Labelled) -> tuple[Outcome, dict[str, Interval]]:
     outcome = labelled.blocks.sum(_outcome, model, Judge(model.positive, model.threshold, labelled.rows))
+    if not outcome.confusion.any():
+        raise FoldwiseError("Every labelled row has a weight of 0, so there is nothing to measure; check --weight.")
     independent = census(labelled.blocks, Units(), labelled.class_rows).independent_rows()
     weights = outcome.confusion.sum(axis=(0, 2))
     return outcome, estimate([outcome], model.positive, independent / np.where(weights > 0, weights, 1.0))
