@@ -14,11 +14,13 @@ def columns_of(study):
 
 
 @settings(max_examples=8)
-@given(seed=st.integers(0, 1000), penalty=st.sampled_from(["l2", "none"]))
-def test_a_riskier_bin_never_earns_more_even_with_near_twins(seed, penalty):
+@given(seed=st.integers(0, 1000), penalty=st.sampled_from(["l2", "none"]), form=st.sampled_from(["woe", "onehot"]))
+def test_a_riskier_bin_never_earns_more_even_with_near_twins(seed, penalty, form):
     frame = loans(500, seed)
     frame["twin"] = frame["income"] * np.random.default_rng(seed).normal(1, 0.05, 500)
-    study = fw.fit(frame, "bad", scorecard=True, penalty=penalty, max_correlation=1, min_iv=0, holdout=0.2)
+    study = fw.fit(
+        frame, "bad", scorecard=True, penalty=penalty, categorical=form, max_correlation=1, min_iv=0, holdout=0.2
+    )
     for column in columns_of(study).values():
         bins = pd.DataFrame(column["bins"]).query("count > 0")
         assert bins.sort_values("woe")["points"].is_monotonic_decreasing
@@ -54,7 +56,7 @@ def test_columns_are_screened_by_information_correlation_and_number():
 
 def test_the_coefficient_table_matches_the_textbook_formulas():
     frame = loans(3000)
-    study = fw.fit(frame, "bad", scorecard=True, penalty="none", pdo=2000, holdout=0.2)
+    study = fw.fit(frame, "bad", scorecard=True, categorical="woe", penalty="none", pdo=2000, holdout=0.2)
     table, columns = pd.DataFrame(study.result["coefficients"]["rows"]), columns_of(study)
     woe = np.column_stack(
         [

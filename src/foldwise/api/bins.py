@@ -44,7 +44,7 @@ def bins(
         for note in (*source.notes, *training.notes):
             progress.note(note)
         positive = positive_class(training.classes, training.class_weights, options.positive)
-        columns = bin_columns(training, rule, positive)
+        columns = bin_columns(training, rule, options.scorecard, positive)
     tables = {one.name: bin_table(one.counts, training.classes, positive) for one in columns}
     if out and out.suffix.lower() == ".toml":
         write_files({out: _config(columns).encode()})

@@ -139,15 +139,13 @@ def bins(
     **given: Any,
 ) -> None:
     """Show each column's bins, ranked by information value. Fits no model."""
-    options = _resolved(config, given)
+    options = _resolved(config, given | {"scorecard": scorecard})
     with showing_progress() as progress:
         from foldwise.api.bins import bins as run
         from foldwise.prepare.binning.rule import BinRule
         from foldwise.report.summary import bin_tables
 
-        for_card = scorecard or options.scorecard
-        limits: dict[str, Any] = {"method": method, "trend": trend or ("monotone" if for_card else None)}
-        rule = BinRule(bins=bins, min_share=min_share, round_cuts=for_card, **limits)
+        rule = BinRule(method, bins, min_share, trend=trend)  # type: ignore[arg-type]
         result = run(data, rule, options, out, [config] if config else [], progress)
     show(*bin_tables(result))
 

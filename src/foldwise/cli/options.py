@@ -54,8 +54,8 @@ GROUPS = {
         Option("base_score", "N", "The score at the base odds. Default: 600."),
         Option("base_odds", "N", "Negatives to one positive at the base score. Default: 50."),
         Option("pdo", "N", "Points that double the odds. Default: 20."),
-        Option("min_iv", "X", "Leave out columns with less information value. Default: 0.01."),
-        Option("max_correlation", "X", "Leave out the weaker of two columns this alike. Default: 0.9."),
+        Option("min_iv", "X", "Leave out columns with less information value. Default: 0.005."),
+        Option("max_correlation", "X", "Leave out the weaker of two columns this alike. Default: 0.95."),
         Option("max_columns", "N", "The most columns on the card."),
     ],
     "Later data": [

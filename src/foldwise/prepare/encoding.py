@@ -1,5 +1,7 @@
 """From a column's counts to the inputs that each of its slots gives the model."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -39,6 +41,15 @@ def encode(
     others = basis.shape[1] - len(scales)
     families += ["level"] * others
     return Slots(name, partition, totals, basis, np.append(scales, np.ones(others)), tuple(families))
+
+
+def in_steps(by_woe: Slots) -> Slots:
+    """One input for each step up in weight of evidence. Held at 0 or above, they keep the bins in order of risk."""
+    if by_woe.basis is None or not by_woe.basis.size:
+        return by_woe
+    heights = np.unique(by_woe.basis[by_woe.totals > 0].round(9))
+    steps = (by_woe.basis.round(9) > heights[:-1]).astype(np.float64)
+    return replace(by_woe, basis=steps, scales=np.sqrt(np.diff(heights)), families=(_LEVEL,) * steps.shape[1])
 
 
 def _with_flags(basis: np.ndarray, totals: np.ndarray) -> np.ndarray:

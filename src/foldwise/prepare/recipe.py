@@ -1,7 +1,7 @@
 """From a point of the grid and the user's settings to what is done with each column. Nothing is learned here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, get_args
 
@@ -16,6 +16,7 @@ Encoding = Literal["onehot", "woe", "steps", "flags", "mapping"]
 _ENCODINGS = get_args(CategoricalTreatment)
 _NO_SETTINGS = ColumnSettings()
 _SMOOTH_WIDTH = 1200  # coefficients that `smooth` may spend on all the numeric columns together
+_CARD_BIN_ROWS = 50
 _JUMP_SIGNIFICANCE = 0.999
 
 
@@ -42,7 +43,7 @@ class Treatment:
 class Plan:
     treatments: tuple[tuple[str, Treatment], ...]
     is_adaptive: bool  # whether each column's share of the penalty is learned
-    is_card: bool
+    card: CategoricalTreatment | None  # on a scorecard: woe gives a column one coefficient, onehot one for each step
 
 
 def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
@@ -53,11 +54,12 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
         width * data.outputs, limits.COEFFICIENTS, "The model", "coefficients", "drop columns or merge classes"
     )
     room = _SMOOTH_WIDTH // max(len(layout.numeric) * data.outputs, 1)
+    base = for_card(BinRule(bins=recipe.bins), data) if recipe.scorecard else BinRule(bins=recipe.bins)
     for name, kind in layout.kinds.items():
         own = settings.get(name, _NO_SETTINGS)
         try:
             if kind == "numeric":
-                treatments.append((name, _numeric(recipe, own, room)))
+                treatments.append((name, _numeric(recipe, own, room, base)))
             elif kind == "categorical":
                 treatments.append((name, _categorical(recipe, own)))
             if (
@@ -65,18 +67,28 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
                 and kind != "date"
                 and (kind in ("text", "matrix") or treatments[-1][1].encoding != "woe")
             ):
-                raise FoldwiseError("a scorecard holds only bins by weight of evidence; bin the column, or drop it.")
+                raise FoldwiseError("a scorecard holds only bins; bin the column, or drop it.")
         except FoldwiseError as error:
             raise FoldwiseError(f"Column {name!r}: {error}") from None
     is_adaptive = recipe.numeric == "smooth" or any(one.line == "smooth" for _, one in treatments)
     is_adaptive &= bool(treatments) or len(layout.kinds) > 1  # one text column has none to share the penalty with
-    return Plan(tuple(treatments), is_adaptive, recipe.scorecard)
+    return Plan(tuple(treatments), is_adaptive, recipe.categorical if recipe.scorecard else None)
 
 
-def binned(rule: BinRule, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> list[tuple[str, Treatment]]:
+def for_card(rule: BinRule, data: PackedTable) -> BinRule:
+    """Monotone, with round cuts. A large table can afford bins under the usual 5%, for its tails."""
+    share = min(max(_CARD_BIN_ROWS / data.part_weights.sum(), 0.01), 0.05) if rule.min_share is None else rule.min_share
+    return replace(rule, trend=rule.trend or "monotone", min_share=share, round_cuts=True)
+
+
+def binned(
+    rule: BinRule, scorecard: bool, data: PackedTable, settings: Mapping[str, ColumnSettings]
+) -> list[tuple[str, Treatment]]:
     """Every number and category under one rule, apart from what their own settings say."""
     rules = {
-        name: rule.overridden_by(settings.get(name, _NO_SETTINGS))
+        name: (for_card(rule, data) if scorecard and kind == "numeric" else rule).overridden_by(
+            settings.get(name, _NO_SETTINGS)
+        )
         for name, kind in data.layout.kinds.items()
         if kind in ("numeric", "categorical")
     }
@@ -84,19 +96,17 @@ def binned(rule: BinRule, data: PackedTable, settings: Mapping[str, ColumnSettin
 
 
 def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:
+    if recipe.scorecard:  # which is screened by weight of evidence, and ordered by it
+        return "woe"
     if own.treatment == "onehot" or own.treatment == "woe":
         return own.treatment
     return "woe" if own.trend else recipe.categorical  # one weight for the column keeps the bins' order
 
 
-def _numeric(recipe: Recipe, own: ColumnSettings, room: int) -> Treatment:
+@lru_cache(maxsize=1024)  # most columns of a wide table share their settings
+def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule) -> Treatment:
     if own.groups is not None or own.mapping is not None:
         raise FoldwiseError("groups and mapping are for categories, but this column is numeric; give cuts instead.")
-    return _numeric_treatment(recipe, own, room)
-
-
-@lru_cache(maxsize=1024)  # most columns of a wide table share their settings
-def _numeric_treatment(recipe: Recipe, own: ColumnSettings, room: int) -> Treatment:
     name = recipe.numeric if own.treatment is None or own.treatment in _ENCODINGS else own.treatment
     wants_bins = own.cuts is not None or own.missing_to is not None or own.treatment in _ENCODINGS
     if own.trend or (wants_bins and name not in METHODS):
@@ -107,8 +117,7 @@ def _numeric_treatment(recipe: Recipe, own: ColumnSettings, room: int) -> Treatm
         return Treatment(name, "steps", (steps, jumps) if room >= 4 else (steps,), own.special)
     if name == "zscore" or name == "minmax" or name == "none":
         return Treatment(name, "flags", special=own.special)
-    trend: Literal["monotone"] | None = "monotone" if recipe.scorecard else None
-    rule = BinRule(name, recipe.bins, trend=trend, round_cuts=recipe.scorecard)  # type: ignore[arg-type]
+    rule = replace(base, method=name)  # type: ignore[arg-type]
     return Treatment(None, _encoding(recipe, own), (rule.overridden_by(own),), own.special)
 
 

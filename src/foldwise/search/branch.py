@@ -1,7 +1,7 @@
 """Fitting any number of models on one preparation of some folds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from foldwise.linear.path import zeroing_C
 from foldwise.linear.penalty import penalty
 from foldwise.linear.screening import Screen, screened
 from foldwise.prepare.block import Packed
+from foldwise.prepare.encoding import in_steps
 from foldwise.prepare.features import Features
 from foldwise.prepare.folds import Prepared
 from foldwise.prepare.packed import PackedTable
@@ -62,8 +63,10 @@ class Branch:
         """`guess` is a solution from other rows, to start from if its coefficients mean the same here."""
         self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, plan.is_adaptive
         self.features = prepared.features
-        if task.card and plan.is_card:
+        if task.card and plan.card:
             self.features = screened(task.data, train, prepared, task.card[0])
+        if plan.card == "onehot":
+            self.features = [replace(one, slots=tuple(map(in_steps, one.slots))) for one in self.features]
         self._guess = None if self.features[0].slots or self.features[0].sparse or plan.is_adaptive else guess
         self._started: tuple[Solver, list[np.ndarray]] | None = None
         self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []

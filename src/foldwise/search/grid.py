@@ -92,13 +92,13 @@ def grid_for(options: Options) -> Grid:
     optional = {key: values for key in ("bins", "C", "solver") if (values := getattr(options, key))}
     parts = []
     for numeric in options.numeric or (("optimal",) if card else _DEFAULT_NUMERIC):
-        is_supervised = card or numeric in ("chimerge", "optimal")
-        usual = ("l2", "l1") if numeric == "zscore" or card else ("l2",)
+        encodings = ("onehot", "woe") if card else "woe" if numeric in ("chimerge", "optimal") else "onehot"
+        usual = ("l2", "l1") if numeric == "zscore" else ("l2",)
         if not options.penalty and options.l1_ratio:
             usual = ("elasticnet",)
         for penalty in options.penalty or usual:
             part = {"numeric": numeric, "penalty": penalty, **optional}
-            part["categorical"] = options.categorical or ("woe" if is_supervised else "onehot")
+            part["categorical"] = options.categorical or encodings
             if penalty == "elasticnet":
                 part["l1_ratio"] = options.l1_ratio or 0.5
             if penalty == "none":
@@ -107,7 +107,7 @@ def grid_for(options: Options) -> Grid:
                 part.pop("bins", None)
             parts.append(part)
     candidates = explicit_grid(parts, scorecard=card).candidates
-    if not (options.penalty or card):
+    if not options.penalty:
         candidates = [replace(one, is_extra=one.model.penalty == "l1") for one in candidates]
     return Grid(candidates, is_default=not (options.numeric or card))
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from foldwise.errors import FoldwiseError
+from foldwise.prepare.recipe import Recipe
 from foldwise.search.trials import Trial
 
 # As shares of the score: what a candidate may be seen to cost, and what it may cost at the end of its interval.
@@ -43,11 +44,15 @@ def _best(trials: list[Trial]) -> Trial:
     return max(trials, key=lambda trial: round(trial.score, 12))  # the first of equals, as in GridSearchCV
 
 
+def _is_flexible(recipe: Recipe) -> bool:
+    return recipe.categorical == "onehot" if recipe.scorecard else recipe.numeric == "smooth"
+
+
 def choose(trials: list[Trial], with_judgement: bool) -> Trial:
     """The best score; or, with judgement, the simplest candidate that is shown to cost nothing against the best.
 
     `smooth` adapts itself to each column, and on small tables a rival that leads it by luck does worse on new data.
-    So with judgement a rival, too, must be shown to cost nothing against `smooth`.
+    So with judgement a rival, too, must be shown to cost nothing against `smooth`, or against a card of free steps.
     """
     scored = contenders(trials)
     if not scored:
@@ -57,8 +62,8 @@ def choose(trials: list[Trial], with_judgement: bool) -> Trial:
     scored = [trial for trial, folds in zip(scored, defined, strict=True) if folds == max(defined)]
     if not with_judgement:
         return _best(scored)
-    if smooth := [trial for trial in scored if trial.candidate.recipe.numeric == "smooth"]:
-        incumbent = _best(smooth)
+    if flexible := [trial for trial in scored if _is_flexible(trial.candidate.recipe)]:
+        incumbent = _best(flexible)
         scored = [trial for trial in scored if _costs_nothing(trial, incumbent)]
     best = _best(scored)
     return min(

@@ -48,8 +48,8 @@ class Options(ReadOptions, frozen=True, kw_only=True):
     base_score: Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)] = 600.0
     base_odds: Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)] = 50.0
     pdo: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 20.0
-    min_iv: Annotated[float, msgspec.Meta(ge=0)] = 0.01
-    max_correlation: Proportion = 0.9
+    min_iv: Annotated[float, msgspec.Meta(ge=0)] = 0.005
+    max_correlation: Proportion = 0.95
     max_columns: Annotated[int, msgspec.Meta(ge=1)] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
     jobs: int | None = None

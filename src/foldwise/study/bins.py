@@ -32,10 +32,10 @@ class Binned:
         return own if partition.missing_to is None else own | {"missing_to": partition.missing_to}
 
 
-def bin_columns(training: Training, rule: BinRule, positive: int | None) -> list[Binned]:
+def bin_columns(training: Training, rule: BinRule, scorecard: bool, positive: int | None) -> list[Binned]:
     """The greatest information value first."""
     data = pack(training.blocks, one_part, 1, len(training.classes), positive, training.dates)
-    treatments = binned(rule, data, training.roles.columns)
+    treatments = binned(rule, scorecard, data, training.roles.columns)
     counted = counted_partitions(data, np.ones((1, 1), bool), treatments)[2]
     columns = [
         Binned(name, counts, float(slot_iv(counts, positive).sum())) for (name, _), (_, (counts,)) in counted.items()

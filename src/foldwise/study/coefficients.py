@@ -11,6 +11,7 @@ from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.packed import PackedTable
 
 CAVEAT = (
+    "A coefficient is the slope of the column's log-odds on its weight of evidence. "
     "Standard errors and p-values are those of an unpenalised regression on fixed inputs. These bins and columns were "
     "chosen with the target, which makes p-values too small, and the penalty pulls coefficients towards 0. Use them to "
     "compare columns, not as tests. VIF is not affected: above 5, a column largely repeats others."

@@ -67,7 +67,7 @@ class BinRule:
     @property
     def cells(self) -> int:
         """How many fine cells to count in. Few leave a cut room to be round; many let optimal cuts be refined."""
-        return 64 if self.round_cuts else 2000 if self.method == "optimal" else MOST_BINS
+        return 128 if self.round_cuts else 2000 if self.method == "optimal" else MOST_BINS
 
     def limits(self, categorical: bool = False) -> Limits:
         # A floor on size would merge away a small level with a strong signal; rare levels are pooled instead.
