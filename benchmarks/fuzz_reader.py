@@ -1,4 +1,4 @@
-"""Damage small tables at random and read them. Anything but a table or a FoldwiseError is a failure.
+"""Damage small tables and saved models at random and use them. Any error but a FoldwiseError is a failure.
 
 python -m benchmarks.fuzz_reader SECONDS [FIRST_SEED]
 """
@@ -6,11 +6,13 @@ python -m benchmarks.fuzz_reader SECONDS [FIRST_SEED]
 import gzip
 import io
 import itertools
+import json
 import random
 import sys
 import tempfile
 import time
 import traceback
+import warnings
 import zipfile
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -18,6 +20,7 @@ from pathlib import Path
 
 import polars as pl
 
+import foldwise as fw
 from foldwise.data.scoring import load_labelled, read_columns
 from foldwise.data.source import open_source
 from foldwise.data.training import Roles, load_training
@@ -26,6 +29,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 
 TITLE = "Fuzzing the reader"
+SAVED = Path(__file__).resolve().parents[1] / "tests" / "scoring" / "saved"
 KINDS = {"amount": "numeric", "city": "categorical", "note": "text"}
 SPLINTERS = [
     *(bytes([byte]) for byte in b',;\t| "\n\r\x00\x1a\xff-.%(=<9'),
@@ -104,17 +108,26 @@ def use(path, chance):
         write_frames((written for written, _ in read_columns(source, KINDS)), out)
 
 
+def use_model(path):
+    model = fw.load(path)
+    rows = json.loads((SAVED / "expected.json").read_bytes())["rows"]
+    with warnings.catch_warnings(action="ignore"):
+        model.predict(pl.DataFrame(rows)), model.predict_one(rows[0]), model.to_sql(), model.to_pmml()
+
+
 def fuzz(seconds=None, cases=None, first_seed=0):
     outcomes, contents, start = Outcomes(), originals(), time.monotonic()
+    models = [path.read_bytes() for path in sorted(SAVED.glob("*.json")) if path.stem != "expected"]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table")
         for seed in itertools.islice(itertools.count(first_seed), cases):
             if seconds and time.monotonic() - start > seconds:
                 break
             chance = random.Random(seed)
-            path.write_bytes(damaged(chance.choice(contents), chance))
+            is_model = seed % 4 == 3
+            path.write_bytes(damaged(chance.choice(models if is_model else contents), chance))
             try:
-                use(path, chance)
+                use_model(path) if is_model else use(path, chance)
                 outcomes.read += 1
             except FoldwiseError:
                 outcomes.refused += 1

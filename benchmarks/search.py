@@ -103,7 +103,7 @@ def treatments():
     bins = [KBinsDiscretizer(10, strategy=strategy) for strategy in ("uniform", "quantile")]
     steps = {"prepare": [MinMaxScaler(), StandardScaler(), *bins, BinningProcess(list(frame))]}
     peer_seconds, peer, (solver,) = fastest(
-        lambda solver: grid_search(frame, y, "passthrough", steps, solver), [("lbfgs",), ("newton-cholesky",)]
+        lambda solver: grid_search(frame, y, "passthrough", steps, solver), [("newton-cholesky",)]
     )
     work = "Taiwan credit; min-max, z-score, width, quantile, optimal; L2"
     yield Comparison(work, f"GridSearchCV ({solver}) and optbinning", peer_seconds, seconds, 20, losses(loss, peer))

@@ -109,3 +109,11 @@ def test_commands_import_only_what_they_need_and_compile_nothing_twice(fitted, a
     assert done.status == 0
     assert not {line.rpartition("|")[2].strip() for line in done.err.splitlines()} & set(spared)
     assert "Compiling" not in done.err
+
+
+@pytest.mark.parametrize("target", ["40", "clerk"])
+def test_a_cell_that_equals_the_target_is_not_taken_for_a_header(folder, target):
+    loans(300).to_csv("bare.csv", index=False, header=False)
+    done = run("fit", "bare.csv", "--target", target)
+    assert done.status == 2
+    assert f"There is no column '{target}'" in done.err

@@ -46,9 +46,13 @@ def find_header(rows: Grid, wanted: Sequence[str], no_header: bool) -> Header | 
     limits.check_columns(max(counts))
     keys = set(map(name_key, wanted))
     found = [0 if no_header else len(keys.intersection(map(name_key, row))) for row in rows]
+    usual = Counter(filter(None, counts)).most_common(1)[0][0]
+    first_full = next(at for at, count in enumerate(counts) if 2 * count > usual)
+    found = [
+        0 if at > first_full and count == 1 and _is_value(rows, at, keys) else count for at, count in enumerate(found)
+    ]
     most = max(found)
     candidates = [at for at, count in enumerate(counts) if count and found[at] == most]
-    usual = Counter(filter(None, counts)).most_common(1)[0][0]
     at = next((at for at in candidates if 2 * counts[at] > usual), candidates[0])
     if no_header or (wanted and not most and all(map(is_numbered, wanted))):
         # Without names to go by, only a lone cell of prose can be told from a row of data.
@@ -60,6 +64,13 @@ def find_header(rows: Grid, wanted: Sequence[str], no_header: bool) -> Header | 
         cells = [upper or lower.strip() for upper, lower in zip(cells, rows[at + 1], strict=True)]
         return Header(cells, at + 2, most, [f"header in rows {at + 1} and {at + 2}"])
     return Header(cells, at + 1, most, [f"header in row {at + 1}"])
+
+
+def _is_value(rows: Grid, at: int, keys: set[str]) -> bool:
+    """Whether the wanted name in this row is only a cell of data: a number, or a word that its column repeats."""
+    place, cell = next((place, cell) for place, cell in enumerate(rows[at]) if name_key(cell) in keys)
+    others = {tuple(row) for row in rows if row[place : place + 1] == rows[at][place : place + 1]}
+    return is_number(cell.strip()) or len(others) > 2
 
 
 def _continues_header(rows: Grid, width: int) -> bool:
