@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import foldwise as fw
-from benchmarks.harness import Comparison, timed
+from benchmarks.harness import Comparison, beside_reading, timed
 
 TITLE = "Supervised binning"
 
@@ -62,3 +62,6 @@ def run():
     yield from optimal(1_000, 20, goal=1)
     yield chimerge(100_000, 10, decimals=2)
     yield chimerge(10_000, 10, decimals=3)
+    frame, y = credit_like(1_000_000, 20)
+    seconds, _ = timed(partial(fw.Binner("optimal", bins=20, min_share=0.05, trend="monotone").fit, frame, y))
+    yield beside_reading("Optimal monotone bins, 1,000,000 × 20", seconds, 1, frame.to_numpy())

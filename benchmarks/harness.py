@@ -1,7 +1,10 @@
 """Timing and reporting shared by every benchmark. A benchmark module has a `TITLE` and a `run()` that yields rows."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ def timed(work, budget=3.0, most=7):
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def beside_reading(work, seconds, passes, table):
+    """A time beside that of merely reading the table as often, on two threads."""
+    with ThreadPoolExecutor(2) as pool:
+        one_read, _ = timed(lambda: list(pool.map(np.max, np.array_split(table.ravel("K"), 2))))
+    floor = passes * one_read
+    return {
+        "Work": work,
+        "Passes over the rows": passes,
+        "Just reading": duration(floor),
+        "Times that": f"{seconds / floor:.1f}",
+    }
 
 
 def markdown(rows):

@@ -2,6 +2,7 @@
 
 import tracemalloc
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
@@ -12,7 +13,8 @@ from sklearn.preprocessing import KBinsDiscretizer, MinMaxScaler, StandardScaler
 
 import foldwise as fw
 from benchmarks import public_tables, tables
-from benchmarks.harness import Comparison, timed
+from benchmarks.harness import Comparison, beside_reading, timed
+from foldwise.blocks.store import MemoryBlocks
 
 TITLE = "Grid search"
 CS = [0.01, 0.05, 0.1, 0.5, 1]
@@ -119,6 +121,15 @@ def default_fit():
     yield Comparison("Taiwan credit, the default `fit`", "one additive EBM", peer_seconds, seconds, 2, answers)
 
 
+def against_memory():
+    X, y = tables.dense(284_807, 29, rate=0.0017)
+    for work, penalty in (("L1 and L2", ["l1", "l2"]), ("L2 only", "l2")):
+        seconds, _ = timed(lambda penalty=penalty: ours(X, y, penalty=penalty))
+        with patch.object(MemoryBlocks, "each", autospec=True, side_effect=MemoryBlocks.each) as passes:
+            ours(X, y, penalty=penalty)
+        yield beside_reading(work, seconds, passes.call_count, X)
+
+
 def memory():
     X, y = tables.dense(284_807, 29, rate=0.0017)
     tracemalloc.start()
@@ -135,5 +146,5 @@ def memory():
 
 def run():
     with warnings.catch_warnings(action="ignore"):
-        for part in (dense_grid, treatments, default_fit, memory):
+        for part in (dense_grid, treatments, default_fit, against_memory, memory):
             yield from part()

@@ -49,3 +49,8 @@ def test_a_test_table_with_no_weight_is_refused():
 
 def test_a_share_may_be_written_without_its_zero():
     assert fw.fit(loans(200), "bad", holdout=".25", confidence=".8", **QUICK).result["settings"]["holdout"] == 0.25
+
+
+def test_a_named_solver_gets_only_the_default_candidates_that_it_can_fit():
+    study = fw.fit(loans(300), "bad", solver="lbfgs", C=1, holdout=0.2)
+    assert set(study.leaderboard["status"]) <= {"scored", "dropped"}

@@ -100,7 +100,9 @@ class Iterate:
 class Solver:
     def __init__(self, objective: Objective, guess: np.ndarray | None = None) -> None:
         self.objective, self.passes = objective, 1
-        self._hessians_are_cheap = objective.rows * (objective.outputs * objective.designs[0].width) ** 2 < 1e6
+        # Counting weight as rows lets a weighted table take the very steps that its repeated rows would.
+        rows = max(objective.rows, objective.total_weight)
+        self._hessians_are_cheap = rows * (objective.outputs * objective.designs[0].width) ** 2 < 1e6
         self.starts = objective.starting_points(guess)
         self.iterates = [Iterate(fold, point, objective.base_losses[fold]) for fold, point in enumerate(self.starts)]
 

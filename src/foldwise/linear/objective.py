@@ -41,6 +41,7 @@ class Objective:
     ) -> None:
         """`members` (folds, parts) marks each fold's training rows; `cells` follows each fold's `slots`."""
         self.members, self.outputs, self.rows = members, data.outputs, data.rows
+        self.total_weight = data.part_weights.sum()
         self.folds = list(range(len(members)))
         self.class_weights = members @ data.part_weights
         self._shares = self.class_weights / self.class_weights.sum(axis=1, keepdims=True)

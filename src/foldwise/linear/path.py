@@ -8,7 +8,8 @@ import numpy as np
 from foldwise.linear.newton import Solver
 
 _RUNGS = range(-40, 41)
-_FLAT = 2e-5  # a relative gain that is not worth another step
+# A gain below this share of the first score is not worth another step. That also ends the walk on separable data.
+_FLAT = 5e-5
 
 
 def _C_at(rung: int) -> float:
@@ -29,10 +30,10 @@ def walk(first: float, visit: Callable[[float], tuple[float, ...]], may_descend:
     """Call `visit` from `first` upwards while any of the scores that it returns improves, then downwards if need be."""
     start = min(max(math.floor(2 * math.log10(first)), _RUNGS[0]), _RUNGS[-1])
     best = np.array(visit(_C_at(start)))
-    leader, misses = start, 0
+    leader, misses, least_gain = start, 0, _FLAT * np.abs(best)
     for rung in range(start + 1, _RUNGS.stop):
         scores = np.array(visit(_C_at(rung)))
-        misses = 0 if _gains(scores, best) else misses + 1
+        misses = 0 if (scores > best + least_gain).any() else misses + 1
         leader = rung if scores[0] > best[0] else leader
         best = np.fmax(best, scores)
         # One clear drop is enough; a plateau or a dip gets a second look.
@@ -41,11 +42,6 @@ def walk(first: float, visit: Callable[[float], tuple[float, ...]], may_descend:
     if may_descend and leader == start:
         for rung in range(start - 1, _RUNGS.start, -1):
             scores = np.array(visit(_C_at(rung)))
-            if not _gains(scores[:1], best[:1]):
+            if not scores[0] > best[0] + least_gain[0]:
                 break
             best = np.fmax(best, scores)
-
-
-def _gains(scores: np.ndarray, best: np.ndarray) -> bool:
-    # The floor ends the walk on separable data, where the loss shrinks for ever.
-    return bool((scores > best + np.maximum(_FLAT * np.abs(best), 1e-6)).any())

@@ -19,7 +19,7 @@ _SOLVERS_OF = {
     "elasticnet": ("auto", "saga"),
     "none": ("auto", "lbfgs", "newton-cg", "sag", "saga"),
 }
-_DEFAULT_NUMERIC = ("smooth", "zscore", "minmax", "width", "quantile", "chimerge", "optimal")
+_DEFAULT_NUMERIC = ("zscore", "minmax", "width", "quantile", "chimerge", "optimal")
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,14 @@ def explicit_grid(grid: Any, estimator: Any = None, scorecard: bool = False) -> 
 def grid_for(options: Options) -> Grid:
     """What the user listed, with the defaults for whatever they did not."""
     card = options.scorecard
-    if card and set(options.solver) - {"auto"}:
+    is_built_in = set(options.solver) <= {"auto"}
+    if card and not is_built_in:
         raise FoldwiseError("Only the built-in solver keeps a scorecard's points in the order of risk; drop --solver.")
     optional = {key: values for key in ("bins", "C", "solver") if (values := getattr(options, key))}
     parts = []
-    for numeric in options.numeric or (("optimal",) if card else _DEFAULT_NUMERIC):
+    for numeric in options.numeric or (("optimal",) if card else ("smooth",) * is_built_in + _DEFAULT_NUMERIC):
         encodings = ("onehot", "woe") if card else "woe" if numeric in ("chimerge", "optimal") else "onehot"
-        usual = ("l2", "l1") if numeric == "zscore" else ("l2",)
+        usual = ("l2", "l1") if numeric == "zscore" and is_built_in else ("l2",)
         if not options.penalty and options.l1_ratio:
             usual = ("elasticnet",)
         for penalty in options.penalty or usual:
