@@ -22,7 +22,7 @@ class Screen:
 def screened(data: PackedTable, members: np.ndarray, prepared: Prepared, screen: Screen) -> list[Features]:
     """In order of information value, keep each column that is strong enough and unlike those already kept."""
     strong = []
-    for values in prepared.information:
+    for values in prepared.information.reshape(len(members), -1):
         order = np.argsort(-values, kind="stable")[: max(_MOST_COLUMNS, screen.max_columns or 0)]
         strong.append(order[(values[order] >= screen.min_iv) & (values[order] > 0)])
     features = [_only(one, kept) for one, kept in zip(prepared.features, strong, strict=True)]

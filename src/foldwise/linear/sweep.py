@@ -195,14 +195,15 @@ def sweep(
     in log-odds from sparse columns and takes out the probabilities. For a Hessian, each row whose curvature exceeds its
     draw times the fold's floor is added to `picked` as (row, probabilities), and counted in `sums`.
     """
+    tile = _TILE if len(line_rows) <= 400 else _TILE // 4  # so that a tile of a wide table still fits in cache
     folds, outputs, _ = tables.shape
-    cleaned, in_order = np.empty((len(line_rows) * needs_cleaning, _TILE)), np.arange(len(line_rows))
+    cleaned, in_order = np.empty((len(line_rows) * needs_cleaning, tile)), np.arange(len(line_rows))
     x, x_rows = (cleaned, in_order) if needs_cleaning else (numbers, line_rows)
-    z = np.empty((outputs, _TILE))
-    spare = np.empty((5, _TILE))
+    z = np.empty((outputs, tile))
+    spare = np.empty((5, tile))
     w, loss, r = spare[2], spare[3], spare[4]
-    for start in range(0, len(labels), _TILE):
-        stop = min(start + _TILE, len(labels))
+    for start in range(0, len(labels), tile):
+        stop = min(start + tile, len(labels))
         count, x_start = stop - start, 0 if needs_cleaning else start
         y, part, tile_codes, tile_weights = (
             labels[start:stop],

@@ -28,6 +28,11 @@ class Interval:
     low: float
     high: float
 
+    def covering(self, other: "Interval") -> "Interval":
+        if math.isnan(self.value) or math.isnan(other.value):
+            return self
+        return Interval(self.value, min(self.low, other.low), max(self.high, other.high))
+
     def __repr__(self) -> str:
         return "undefined" if math.isnan(self.value) else f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
 

@@ -11,7 +11,7 @@ from foldwise.core.hashing import BUCKETS
 from foldwise.core.model import decide
 from foldwise.metrics.ranking import Ranking, rank
 
-MOST_SCORES = 2_000_000  # beyond this many, scores are counted in a histogram instead of being kept
+MOST_SCORES = 500_000  # beyond this many, scores are counted in a histogram, which is then much the smaller
 _REACH = 20.0  # the histogram spans this much log-odds on each side of 0
 _FINE, _COARSE = 2**16, 2**9
 
@@ -108,5 +108,5 @@ class Judge:
             len(labels),
             confusion.reshape(BUCKETS, classes, classes),
             np.bincount(buckets, weights * losses, BUCKETS),
-            [_histogram(one) for one in scores] if self.table_rows * len(scores) > MOST_SCORES else scores,
+            [_histogram(one) for one in scores] if self.table_rows * min(len(scores), 10) > MOST_SCORES else scores,
         )

@@ -41,7 +41,8 @@ def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> li
         jumps = learned.intervals[name, treatment.rules[1]] if len(treatment.rules) > 1 else [None] * len(folds)
         slots = [encode(name, treatment, *pair, data.positive, is_wide) for pair in zip(folds, jumps, strict=True)]
         is_ranked = treatment.encoding == "woe" and data.classes == 2
-        encoded[name, treatment] = cells, slots, [float(one.iv(0).sum()) if is_ranked else 0.0 for one in folds]
+        if any(len(one.scales) for one in slots):  # a column that gives no fold an input need not be coded
+            encoded[name, treatment] = cells, slots, [float(one.iv(0).sum()) if is_ranked else 0.0 for one in folds]
 
     sparse = _sparse_columns(data, members)
     results = []

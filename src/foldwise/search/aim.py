@@ -63,10 +63,19 @@ def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, a
     own = choose_threshold(aim.goal, aim.confidence, in_sample, evidence)
     if aim.goal.kind == "recall":
         wary = choose_threshold(aim.goal, aim.confidence, ranking, (evidence[0] / _FLATTERY, evidence[1] / _FLATTERY))
-        return replace(threshold, value=min(wary.value, own.value)), ranking
+        values = [wary.value, own.value]
+        if not _shows_skill(ranking, evidence):  # then the only sure way to catch a share is to flag that share of rows
+            everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
+            values.append(choose_threshold(aim.goal, aim.confidence, everyone, (sum(evidence), 0.0)).value)
+        return replace(threshold, value=min(values)), ranking
     if threshold.met:
         threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own
     return threshold, ranking
+
+
+def _shows_skill(ranking: Ranking, evidence: tuple[float, float]) -> bool:
+    """By three standard errors of the AUC, as the winner of a search gains about two by luck."""
+    return ranking.roc_auc - 0.5 > 3 * np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
 
 
 def with_threshold(model: Model, threshold: Threshold, aim: Aim) -> Model:

@@ -21,7 +21,8 @@ def _column_keys(table: Table) -> list[np.ndarray]:
     keys = []
     for column in table.columns.values():
         if isinstance(column, Numbers):
-            keys.append(np.nan_to_num(column.values + 0.0, nan=np.inf).view(np.uint64))
+            # Each zero and each NaN gets one pattern of bits.
+            keys.append(np.fmin(column.values + 0.0, np.inf).view(np.uint64))
         elif isinstance(column, Categories):
             keys.append(column.codes.astype(np.uint64))
         elif isinstance(column, Texts):

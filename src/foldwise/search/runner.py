@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 STEPS = 3  # screening, cross-validation and the refit
 _SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE_PER_ROW, _LOOSEST = 1e-5, 1e-7, 2e-12, 1e-6
 _MOST_FINALISTS = 3
+_WIDE = 300  # numeric columns times outputs
 _SMALL_TABLE = 3_000_000
 
 
@@ -75,9 +76,13 @@ def search(
 
 
 def _affordable(grid: Grid, data: PackedTable) -> list[Candidate]:
-    """On text, L1 takes many times longer than L2 and seldom wins, so it is tried only when asked for."""
+    """On text and on wide tables, the defaults that take many times longer and seldom win are left out."""
+    is_wide = len(data.layout.numeric) * data.outputs > _WIDE
     has_text = not {"text", "matrix"}.isdisjoint(data.layout.kinds.values())
-    return [one for one in grid.candidates if not (has_text and one.is_extra)]
+    candidates = [one for one in grid.candidates if not ((has_text or is_wide) and one.is_extra)]
+    if grid.is_default and is_wide:
+        return [one for one in candidates if one.recipe.numeric in ("smooth", "zscore")]
+    return candidates
 
 
 def _trials(task: Task, branches: dict[Plan, list[Candidate]], folds: Folds, tolerance: float) -> list[Trial]:

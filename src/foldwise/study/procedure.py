@@ -69,11 +69,11 @@ def honest_estimate(
     if final.threshold:
         # The final model's own threshold may lie away from the splits', so the intervals are widened to cover it too.
         alike = aligned(data, models, plan.outer.train, final.model, data.everything)
-        moved = outcomes(data, alike, plan.outer.test, [final.threshold.value] * len(models))
-        for name, other in estimate(moved, data.positive, independence, ranked=False).items():
-            own = intervals[name]
-            if own.value == own.value:
-                intervals[name] = Interval(
-                    own.value, float(np.fmin(own.low, other.low)), float(np.fmax(own.high, other.high))
-                )
+        stand_ins = [alike]
+        if intervals["roc_auc"].low <= 0.5:  # with no skill, models differ at random, and only the final one will do
+            stand_ins.append([final.model] * len(models))
+        for others in stand_ins:
+            moved = outcomes(data, others, plan.outer.test, [final.threshold.value] * len(models))
+            for name, other in estimate(moved, data.positive, independence, ranked=False).items():
+                intervals[name] = intervals[name] if name == "log_loss" else intervals[name].covering(other)
     return seen, intervals

@@ -85,7 +85,7 @@ def _sums(
     counts, effects, sizes = {}, {}, {}
     for name, effect in model.effects(table):
         log_odds += effect
-        sizes[name] = float(block.weights @ np.abs(effect).mean(axis=1))
+        sizes[name] = float((block.weights @ np.abs(effect)).mean())
         if name in partitions:
             slots, size = partitions[name].assign(table.columns[name], locate), partitions[name].size
             counts[name] = tally(slots, size, block.labels, classes, block.weights)
