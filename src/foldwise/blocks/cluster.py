@@ -9,7 +9,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain, cycle
 from typing import Any
 
@@ -63,12 +63,13 @@ class ClusterBlocks(Blocks[Block]):
 
     def _submit(self, task: Callable[..., Any], work: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         """Each task is sent to where its blocks are, so that an idle worker does not fetch them to help out."""
-        job, homes = pickle.dumps((work, arguments)), self._homes()
+        job = pickle.dumps((work, arguments))
         return [
             self._client.submit(task, job, *shard, pure=False, workers=home or None, allow_other_workers=bool(home))
-            for shard, home in zip(self._shards, homes, strict=True)
+            for shard, home in zip(self._shards, self._homes, strict=True)
         ]
 
+    @cached_property
     def _homes(self) -> list[list[str]]:
         held = self._client.who_has([shard[0] for shard in self._shards])
         return [list(held.get(shard[0].key, ())) for shard in self._shards]
