@@ -6,6 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from joblib.externals.loky import get_reusable_executor
+
 from benchmarks.harness import markdown
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
@@ -21,6 +23,7 @@ def section(part):
     for row in module.run():
         rows.append(row)
         print(markdown([row]).splitlines()[-1], flush=True)
+    get_reusable_executor().shutdown(kill_workers=True)  # or the peers' idle workers hold this process for minutes
     return f"## {module.TITLE}\n\n`make bench ONLY={part}`. {module.__doc__.strip()}\n\n{markdown(rows)}\n"
 
 

@@ -26,7 +26,11 @@ class Packed:
     def take(self, rows: Selection) -> "Packed":
         by_row = (self.labels, self.weights, self.parts, self.buckets, self.draws, self.order)
         others = {name: column.take(rows) for name, column in self.others.items()}
-        return Packed(self.numbers[:, rows], self.codes[:, rows], others, *(values[rows] for values in by_row))
+        # Indexing with an array would leave each column strided.
+        numbers, codes = (
+            one[:, rows] if isinstance(rows, slice) else one.take(rows, 1) for one in (self.numbers, self.codes)
+        )
+        return Packed(numbers, codes, others, *(values[rows] for values in by_row))
 
     def within(self, member: np.ndarray) -> "Packed":
         rows = np.flatnonzero(member[self.parts])
