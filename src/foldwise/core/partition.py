@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
+from math import isfinite
+from operator import lt
 from typing import Any
 
 import msgspec
@@ -54,7 +56,7 @@ class _Slots(msgspec.Struct, frozen=True, kw_only=True, dict=True, omit_defaults
     def _bin_labels(self) -> list[str]:
         raise NotImplementedError
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.bins + len(self._extras) + (self.missing_to is None)
 
@@ -77,7 +79,7 @@ class Intervals(_Slots, frozen=True, tag="intervals"):
     special: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        if not (np.isfinite(self.cuts + self.special).all() and (self.edges[1:] > self.edges[:-1]).all()):
+        if not (all(map(isfinite, self.cuts + self.special)) and all(map(lt, self.cuts, self.cuts[1:]))):
             raise ValueError("cuts must be finite and rising, and special codes finite")
         if len(set(self.special)) < len(self.special):
             raise ValueError("a special code is listed twice")

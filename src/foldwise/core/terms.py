@@ -11,7 +11,7 @@ import numpy as np
 
 from foldwise.core.partition import Partition
 from foldwise.core.table import Column, Matrix, Numbers, Texts
-from foldwise.core.tokens import bags, tf_idf
+from foldwise.core.tokens import bags, positions_in, tf_idf
 from foldwise.errors import FoldwiseError
 
 
@@ -53,8 +53,8 @@ class Line(_Term, frozen=True, tag="line"):
 
     def effect(self, column: Column) -> np.ndarray:
         assert isinstance(column, Numbers)
-        is_open = self.low is None and self.high is None
-        distance = (column.values if is_open else np.clip(column.values, self.low, self.high)) - self.fill
+        values = column.values if self.low is None else np.maximum(column.values, self.low)
+        distance = (values if self.high is None else np.minimum(values, self.high)) - self.fill
         distance[np.isnan(distance)] = 0.0
         return distance[:, None] * self.weights
 
@@ -87,8 +87,8 @@ class Vocabulary(_Term, frozen=True, tag="vocabulary"):
         return {token: position for position, token in enumerate(self.tokens)}
 
     def effect(self, column: Column) -> np.ndarray:
-        text, known = bags(column), self._positions.get
-        rows, places, values = tf_idf(text, np.array([known(token, -1) for token in text.tokens], np.intp), self.idf)
+        text = bags(column)
+        rows, places, values = tf_idf(text, positions_in(self._positions, text), self.idf)
         sums = [np.bincount(rows, values * weights[places], len(text.starts) - 1) for weights in self.weights.T]
         return np.stack(sums, axis=1, dtype=np.float64)
 

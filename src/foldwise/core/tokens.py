@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from itertools import pairwise
+from collections import Counter, defaultdict
+from itertools import count, pairwise, repeat
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def tokens(text: str) -> list[str]:
     """Words, characters and marks; neighbouring pairs; triples of unspaced characters; four-letter pieces of words."""
     text = unicodedata.normalize("NFKC", text).casefold()
     units = _UNIT.findall(text)
-    found = units + [f"{first} {second}" for first, second in pairwise(units)] + _TRIPLE.findall(text)
+    found = [*units, *map(" ".join, pairwise(units)), *_TRIPLE.findall(text)]
     for unit in units:
         if unit.isdigit():
             found.append(f"<{len(unit)} digits>")
@@ -33,16 +33,24 @@ def bags(column: Column) -> Bags:
     if isinstance(column, Bags):
         return column
     assert isinstance(column, Texts)
-    positions: dict[str, int] = {}
+    positions: dict[str, int] = defaultdict(count().__next__)
     starts = [0]
     found: list[int] = []
     counts: list[int] = []
     for text in column.values:
         bag = Counter(tokens(text))
-        found += [positions.setdefault(token, len(positions)) for token in bag]
+        found += map(positions.__getitem__, bag)
         counts += bag.values()
         starts.append(len(found))
     return Bags(np.array(starts), np.array(found, np.int32), np.array(counts, np.int32), tuple(positions))
+
+
+def positions_in(known: dict[str, int], text: Bags) -> np.ndarray:
+    """For `tf_idf`. Part of a table keeps the whole table's tokens, so only those in use are looked up."""
+    positions = np.full(len(text.tokens), -1)
+    used = np.flatnonzero(np.bincount(text.found))
+    positions[used] = list(map(known.get, map(text.tokens.__getitem__, used.tolist()), repeat(-1)))
+    return positions
 
 
 def tf_idf(text: Bags, positions: np.ndarray, idf: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,45 +4,40 @@ The model is a Hessian taken at some earlier point, corrected by BFGS with the g
 Hessian last for many steps, and makes a partial one (wide tables, text, many classes) good enough.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import lapack
 
 from foldwise.linear.lasso import lasso_minimum
 from foldwise.linear.objective import Hessian, Point
 from foldwise.linear.penalty import Penalty
+from foldwise.linear.secants import Secants
 
-_MEMORY = 12
 # Collinear inputs leave the Hessian singular. Damping shortens the step but does not move the optimum.
 _DAMPING = 1e-10
 
 
 class Curvature:
-    def __init__(self, hessian: Hessian) -> None:
+    def __init__(self, hessian: Hessian, earlier: "Curvature | None" = None) -> None:
+        """What `earlier` learned is kept where it fills in for a partial Hessian."""
         self.hessian = hessian
         self.is_full = len(hessian.blocks) == 1 and hessian.dense == hessian.diagonal.shape[1]
         self._damping = _DAMPING * hessian.diagonal + 1e-18 * hessian.diagonal[:, 0].sum() + 1e-200
-        # Rows of (move, change of the loss's gradient, that change with the penalty), of which the last few are used.
-        self._history = np.empty((3, 0, hessian.diagonal.size))
-        self._used = slice(0, 0)
-        self._penalised: tuple[Penalty | None, int] = (
-            None,
-            0,
-        )  # the penalty that the third is for, and how far it is filled in
+        self._secants: Secants | None = earlier._secants if earlier and not self.is_full else None
+        self._summed: tuple[Penalty, np.ndarray] | None = None
         self._factored: tuple[Penalty, list[np.ndarray]] | None = None
         self._updated: np.ndarray | None = None
 
-    def learn(self, move: np.ndarray, change: np.ndarray) -> None:
+    def learn(self, move: np.ndarray, change: np.ndarray, penalty: Penalty) -> None:
         """Take in how the gradient changed over a move."""
         move, change = move.ravel(), change.ravel()
         bend = move @ change
         if not bend > 1e-12 * (move * move) @ self.hessian.diagonal.ravel():
             return
-        if self._used.stop == self._history.shape[1]:
-            kept, self._history = self._history[:2, self._used], np.empty((3, 3 * _MEMORY, len(move)))
-            self._history[:2, : kept.shape[1]] = kept
-            self._used, self._penalised = slice(0, kept.shape[1]), (None, 0)
-        at = self._used.stop
-        self._history[0, at], self._history[1, at], self._used = move, change, slice(max(at + 1 - _MEMORY, 0), at + 1)
+        if penalty.is_smooth or not self.is_full:
+            self._secants = self._secants or Secants(len(move))
+            self._secants.add(move, change, penalty)
         if self._updated is not None:
             expected = self._updated @ move
             if (stretch := move @ expected) > 1e-6 * bend:
@@ -66,12 +61,17 @@ class Curvature:
 
     def variances(self, penalty: Penalty) -> np.ndarray:
         """The diagonal of the inverse penalised Hessian: each coefficient's posterior variance."""
-        variances = 1.0 / (self.hessian.diagonal + self._damping + penalty.l2)
+        variances = 1.0 / self._diagonal(penalty)
         inverses = [lapack.dtrtri(factor, lower=False)[0] for factor in self._factors(penalty)]
         if inverses:
             squares = [np.einsum("ij,ij->i", inverse, inverse) for inverse in inverses]
             variances[:, : self.hessian.dense] = np.concatenate(squares).reshape(len(variances), -1)
         return variances
+
+    def _diagonal(self, penalty: Penalty) -> np.ndarray:
+        if self._summed is None or self._summed[0] is not penalty:
+            self._summed = penalty, self.hessian.diagonal + self._damping + penalty.l2
+        return self._summed[1]
 
     def _factors(self, penalty: Penalty) -> list[np.ndarray]:
         if self._factored is None or self._factored[0] is not penalty:
@@ -86,7 +86,7 @@ class Curvature:
         vector = vector.reshape(diagonal.shape)
         if self.is_full and free is None and len(diagonal) == 1:
             return lapack.dpotrs(self._factors(penalty)[0], vector[0])[0]
-        solution = vector / (diagonal + self._damping + penalty.l2)
+        solution = vector / self._diagonal(penalty)
         if free is None:
             if factors := self._factors(penalty):
                 sides = zip(factors, vector[:, :dense].reshape(len(factors), -1), strict=True)
@@ -96,27 +96,10 @@ class Curvature:
         return solution.ravel()
 
     def _quasi_newton(self, violation: np.ndarray, penalty: Penalty, free: np.ndarray | None) -> np.ndarray:
-        """The two-loop recursion of L-BFGS, with each loop as one triangular solve."""
-        slope = violation.ravel()
-        if not self._used.stop:
-            return self._solve(slope, penalty, free).reshape(violation.shape)
-        new = slice(self._penalised[1] if self._penalised[0] is penalty else self._used.start, self._used.stop)
-        self._history[2, new] = self._history[1, new] + self._history[0, new] * np.tile(penalty.l2, len(violation))
-        self._penalised = penalty, self._used.stop
-        moves, _, changes = self._history[:, self._used]
-        if free is not None:
-            moves, changes = moves * free, changes * free
-            usable = np.einsum("ij,ij->i", moves, changes) > 0
-            if not usable.any():
-                return self._solve(slope, penalty, free).reshape(violation.shape)
-            moves, changes = moves[usable], changes[usable]
-        products = moves @ changes.T
-        first = lapack.dtrtrs(products, moves @ slope)[0]
-        step = self._solve(slope - first @ changes, penalty, free)
-        if not self.is_full:  # a partial Hessian is wrong by a factor, which the last move reveals
-            step *= products[-1, -1] / (changes[-1] @ self._solve(changes[-1], penalty, free))
-        second = lapack.dtrtrs(products, products.diagonal() * first - changes @ step, trans=1)[0]
-        return (step + second @ moves).reshape(violation.shape)
+        guess = partial(self._solve, penalty=penalty, free=free)
+        if not self._secants:
+            return guess(violation).reshape(violation.shape)
+        return self._secants.solve(violation.ravel(), penalty, guess, not self.is_full, free).reshape(violation.shape)
 
 
 def _plus_diagonal(matrix: np.ndarray, extra: np.ndarray) -> np.ndarray:

@@ -30,11 +30,12 @@ class Iterate:
         self.converged = False
         self.setbacks = 0
         self._share = 1.0  # of the step to try; below 1 while backtracking
-        self._anchor_at(point)
+        self._has_overshot = False
+        self._anchor_at(point, None)
 
-    def _anchor_at(self, point: Point) -> None:
+    def _anchor_at(self, point: Point, earlier: Curvature | None) -> None:
         assert point.hessian is not None
-        self.curvature, self._steps = Curvature(point.hessian), 0
+        self.curvature, self._steps = Curvature(point.hessian, earlier), 0
         self.point = self._anchor = point
 
     def copy(self) -> "Iterate":
@@ -47,7 +48,7 @@ class Iterate:
 
     def wants_hessian(self, is_cheap: bool) -> bool:
         """At the trial point. A Hessian is wrong by about as much as the log-odds have moved since it was taken."""
-        if is_cheap:
+        if is_cheap and self.curvature.is_full:
             return self._promise > 2e-3 * self.base_loss or self._steps >= 3
         point, anchor, step = self.point, self._anchor, self.trial - self.point.coefficients
         moved, bent = point.coefficients - anchor.coefficients, point.gradient - anchor.gradient
@@ -85,16 +86,20 @@ class Iterate:
     def consider(self, new: Point) -> None:
         old, expected = self.point, self._share * self._promise
         gain = old.loss - new.loss + self.penalty.value(old.coefficients) - self.penalty.value(new.coefficients)
-        if not gain >= 1e-4 * expected - 1e-12 * self.base_loss:  # the last term allows for rounding
+        is_gain = gain >= 1e-4 * expected - 1e-12 * self.base_loss  # the last term allows for rounding
+        # With a partial Hessian, a step too far shows a direction that the model lacked: learn it and aim again.
+        aims_again = not (is_gain or self.curvature.is_full or self._has_overshot) and self.penalty.is_smooth
+        self._has_overshot = not is_gain
+        if aims_again or (is_gain and not (new.hessian and self.curvature.is_full)):
+            self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient, self.penalty)
+        if is_gain:
+            self.setbacks += self._share < 1.0
+            self.point, self._share, self._steps = new, 1.0, self._steps + 1
+            if new.hessian:
+                self._anchor_at(new, self.curvature)
+        elif not aims_again:
             best = 0.5 * expected / (expected - gain)  # the bottom of the parabola through what is known
             self._share *= min(best, 0.5) if best > 0.1 else 0.1
-            return
-        self.setbacks += self._share < 1.0
-        self.point, self._share, self._steps = new, 1.0, self._steps + 1
-        if new.hessian:
-            self._anchor_at(new)
-        else:
-            self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient)
 
 
 class Solver:
@@ -120,21 +125,28 @@ class Solver:
 
     def each(self, work: Callable[[Iterate], Any], iterates: list[Iterate]) -> list[Any]:
         """On threads where the algebra is large enough to repay them."""
-        return list((in_parallel if self.starts[0].coefficients.size > 200 else map)(work, iterates))
+        design = self.objective.designs[0]
+        is_large = design.outputs * design.dense > 200 or design.outputs * design.width > 10_000
+        return list((in_parallel if is_large else map)(work, iterates))
 
     def solve(self, penalties: Sequence[Penalty], tolerance: float) -> list[np.ndarray]:
-        active = self.iterates
-        for one, penalty in zip(active, penalties, strict=True):
+        for one, penalty in zip(self.iterates, penalties, strict=True):
             one.aim(penalty)
+        points: dict[int, Point] = {}
+
+        def advance(one: Iterate) -> tuple[Iterate, float | None] | None:
+            if one.fold in points:
+                one.consider(points[one.fold])
+            return (one, self._floor(one)) if one.propose(tolerance) else None
+
+        active = self.iterates
         for _ in range(MOST_PASSES):
-            unfinished = self.each(lambda one: one.propose(tolerance), active)
-            if not (active := [one for one, more in zip(active, unfinished, strict=True) if more]):
+            if not (asked := dict(filter(None, self.each(advance, active)))):
                 break
-            folds, trials = [one.fold for one in active], [one.trial for one in active]
-            points = self.objective.evaluate(folds, trials, [self._floor(one) for one in active])
+            active, folds = list(asked), [one.fold for one in asked]
+            found = self.objective.evaluate(folds, [one.trial for one in active], list(asked.values()))
+            points = dict(zip(folds, found, strict=True))
             self.passes += 1
-            for one, point in zip(active, points, strict=True):
-                one.consider(point)
         solutions = [one.solution for one in self.iterates]
         if self.objective.outputs > 1 and penalties[0].is_smooth:  # rounding drifts the classes' mean off 0
             return [one - one.mean(axis=0) for one in solutions]

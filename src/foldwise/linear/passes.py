@@ -1,17 +1,21 @@
 """What one block adds to the loss, the gradient and the Hessian of several folds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from foldwise.blocks.threads import in_parallel
 from foldwise.core.hashing import BUCKETS
 from foldwise.linear.sweep import gram_parts, sweep
 from foldwise.prepare.block import Packed
 from foldwise.prepare.cells import Cells
 from foldwise.prepare.features import Entries, Words
 
+_WORTH_A_THREAD = 100_000  # entries
 _NO_TABLES, _NO_BUCKETS, _NO_FLOORS = np.zeros((0, 0, 0)), np.zeros((0, 0)), np.zeros(0)
 
 
@@ -61,6 +65,13 @@ def encode(block: Packed, columns: list[Cells], sparse_columns: list[tuple[Words
     return Coded(codes, matrices, bool(np.isnan(block.numbers.min(initial=0.0))))
 
 
+def _each_sparse(coded: Coded, models: Models, product: Callable[[int, sp.csr_array], np.ndarray]) -> list[Any]:
+    """A table of text is often one block, which leaves the threads free to share out its folds."""
+    is_large = coded.sparse[0].nnz > _WORTH_A_THREAD
+    places = range(len(models.folds))
+    return list((in_parallel if is_large else map)(lambda at: product(at, coded.sparse[models.folds[at]]), places))
+
+
 def _sweep(
     block: Block,
     models: Models,
@@ -71,8 +82,9 @@ def _sweep(
     rows, coded = block
     (folds, outputs, _), by_row = models.tables.shape, _NO_TABLES
     if coded.sparse:
-        products = zip(models.folds, models.sparse_weights, strict=True)
-        by_row = np.ascontiguousarray([(coded.sparse[fold] @ weights.T).T for fold, weights in products])
+        by_row = np.ascontiguousarray(
+            _each_sparse(coded, models, lambda at, matrix: (matrix @ models.sparse_weights[at].T).T)
+        )
     sums, picked = np.zeros((folds, 3)), np.empty((len(floors), len(rows.labels), 1 + outputs))
     by_block = (rows.numbers, coded.codes, rows.labels, rows.weights, rows.parts, rows.buckets, rows.draws)
     shared = (models.line_rows, models.starts, models.first_class, models.is_clipped or coded.has_gaps)
@@ -93,8 +105,8 @@ def derivatives(
     by_entry: list[np.ndarray | None] = [None] * len(requests)
     if coded.sparse:
         truth = rows.labels == np.arange(by_row.shape[1])[:, None] + models.first_class
-        by_fold = zip(models.folds, models.members, by_row, strict=True)
-        by_entry = [((p - truth) * rows.weights_in(member)) @ coded.sparse[fold] for fold, member, p in by_fold]
+        residuals = (by_row - truth) * np.array([rows.weights_in(member) for member in models.members])[:, None]
+        by_entry = _each_sparse(coded, models, lambda at, matrix: residuals[at] @ matrix)
     grams = [
         _grams(block, models, at, request, picked[at, : int(sums[at, 2])].T) if request else None
         for at, request in enumerate(requests)
@@ -125,13 +137,18 @@ def _grams(block: Block, models: Models, at: int, request: GramRequest, picked: 
         curvatures = np.zeros((len(p), len(packed.labels)))
         curvatures[:, rows] = p * (1.0 - p) * weights
         by_cell = _cell_curvatures(coded.codes, models, curvatures)
-        by_entry = curvatures @ coded.sparse[models.folds[at]].power(2) if coded.sparse else None
+        by_entry = curvatures @ _squared(coded.sparse[models.folds[at]]) if coded.sparse else None
     matrices = []
     for one, other in class_pairs(len(p), request.joint) if request.slots else ():
         curvature = weights * p[one] * (1.0 - p[one] if other is None else p[other])
         chosen = curvature > bars if len(p) > 1 or request.diagonal else slice(None)  # else the sweep has chosen
         matrices.append(_gram(block, models, at, request, rows[chosen], np.maximum(curvature[chosen], request.floor)))
     return matrices, by_cell, by_entry
+
+
+def _squared(matrix: sp.csr_array) -> sp.csr_array:
+    """SciPy's `power` would first sort each row, in place."""
+    return sp.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _gram(

@@ -5,6 +5,7 @@ well-conditioned form, and `scales` says how many times larger the user's treatm
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ import scipy.sparse as sp
 from foldwise.core.partition import Partition
 from foldwise.core.table import Bags, Column, Matrix, Numbers, Table
 from foldwise.core.terms import Line, Lookup, Product, Term, Vocabulary
-from foldwise.core.tokens import bags, tf_idf
+from foldwise.core.tokens import bags, positions_in, tf_idf
 
 Family = Literal["line", "step", "jump", "level", "sparse"]
 
@@ -38,10 +39,10 @@ class Lines:
 
     def terms(self, weights: np.ndarray) -> list[Term]:
         slopes = (weights * self.shaping[3]).T
+        lines = zip(self.columns, self.shaping.T.tolist(), slopes, strict=True)
         return [
             Line(name, mean, slope, low if low > -np.inf else None, high if high < np.inf else None)
-            for name, (low, high, mean, _), slope in zip(self.columns, self.shaping.T.tolist(), slopes, strict=True)
-            if slope.any()
+            for name, (low, high, mean, _), slope in compress(lines, slopes.any(axis=1))
         ]
 
 
@@ -82,20 +83,24 @@ class Words:
     def width(self) -> int:
         return len(self.kept)
 
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return tuple(map(self.tokens.__getitem__, self.kept.tolist()))
+
     def values(self, column: Column) -> sp.csr_array:
         text: Bags = bags(column)
-        positions = np.full(len(self.tokens) + 1, -1)
-        positions[self.kept] = np.arange(self.width)
-        if text.tokens is not self.tokens:
-            known = {token: position for position, token in enumerate(self.tokens)}
-            positions = positions[[known.get(token, -1) for token in text.tokens]]
+        if text.tokens is self.tokens:
+            positions = np.full(len(self.tokens), -1)
+            positions[self.kept] = np.arange(self.width)
+        else:
+            positions = positions_in({token: position for position, token in enumerate(self.vocabulary)}, text)
         rows, places, values = tf_idf(text, positions, self.idf)
         starts = np.searchsorted(rows, np.arange(len(text.starts)))
         shape = (len(starts) - 1, self.width)
         return sp.csr_array((values, places.astype(np.int32), starts.astype(np.int32)), shape=shape)
 
     def term(self, weights: np.ndarray) -> Term:
-        return Vocabulary(self.column, tuple(self.tokens[at] for at in self.kept), self.idf, weights.T.copy())
+        return Vocabulary(self.column, self.vocabulary, self.idf, weights.T.copy())
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 STEPS = 3  # screening, cross-validation and the refit
-_SCREENING_TOLERANCE, _DEFAULT_TOLERANCE, _TOLERANCE_PER_ROW, _LOOSEST = 1e-5, 1e-7, 2e-12, 1e-6
+_SCREENING_TOLERANCE, _TOLERANCE, _TOLERANCE_PER_ROW = 1e-5, 1e-6, 2e-12
 _MOST_FINALISTS = 3
 _WIDE = 300  # numeric columns times outputs
 _SMALL_TABLE = 3_000_000
@@ -61,7 +61,7 @@ def search(
         branches, dropped = _finalists(task, branches, folds)
     step()
     # The error that a tolerance leaves in a score falls with the rows, so a larger table can stop sooner.
-    tolerance = max(min(_TOLERANCE_PER_ROW * task.data.rows, _LOOSEST), _DEFAULT_TOLERANCE if grid.is_default else 0.0)
+    tolerance = _TOLERANCE if grid.is_default else min(_TOLERANCE_PER_ROW * task.data.rows, _TOLERANCE)
     trials = _trials(task, branches, folds, tolerance) + dropped
     places = {one: place for place, one in enumerate(grid.candidates)}
     trials.sort(key=lambda trial: (places[trial.candidate], trial.C or 0.0))
