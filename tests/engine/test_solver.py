@@ -66,6 +66,15 @@ def test_sampled_and_partial_hessians_reach_the_same_optimum(rows, columns, clas
     assert violation(fw.LogisticRegression(penalty, C=0.1).fit(X, y), X, y) < 1e-6
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_small_separable_sparse_tables_converge_under_a_weak_penalty(classes):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((20, 30)), np.arange(20) % classes
+    model = fw.LogisticRegression(C=1e6).fit(sp.csr_array(X), y)
+    assert model.n_iter_ < 300
+    np.testing.assert_allclose(model.coef_, fw.LogisticRegression(C=1e6).fit(X, y).coef_, atol=0.01)
+
+
 def test_wild_scales_and_outliers_converge():
     X, y = matrix(20_000, 5)
     X = X * [1e-8, 1, 1e6, 1, 1] + [0, 1e9, 0, 0, 0]

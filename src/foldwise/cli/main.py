@@ -1,5 +1,7 @@
 """The commands. Each imports its work when it runs, so that `--help` loads none of it."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -180,6 +182,9 @@ def export(
 
 
 def main() -> None:
+    # Searching the libraries' modules for garbage, as they load and again at exit, takes a sixth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed then too
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

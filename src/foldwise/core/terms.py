@@ -53,10 +53,14 @@ class Line(_Term, frozen=True, tag="line"):
 
     def effect(self, column: Column) -> np.ndarray:
         assert isinstance(column, Numbers)
-        values = column.values if self.low is None else np.maximum(column.values, self.low)
-        distance = (values if self.high is None else np.minimum(values, self.high)) - self.fill
-        distance[np.isnan(distance)] = 0.0
-        return distance[:, None] * self.weights
+        # In place, as a new array for each step costs more than the step.
+        distance = column.values[:, None] - self.fill
+        if self.low is not None:
+            np.maximum(distance, self.low - self.fill, out=distance)
+        if self.high is not None:
+            np.minimum(distance, self.high - self.fill, out=distance)
+        np.copyto(distance, 0.0, where=np.isnan(distance))
+        return np.multiply(distance, self.weights, out=distance if len(self.weights) == 1 else None)
 
     def effect_of(self, value: Any) -> list[float]:
         if self.low is not None and value < self.low:

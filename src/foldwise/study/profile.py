@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.blocks.compiled import frozen, kernel
 from foldwise.core.counts import Counts, tally
 from foldwise.core.model import Baseline, Model, class_probabilities
 from foldwise.core.partition import Groups, Intervals, Partition
@@ -82,13 +83,29 @@ def _sums(
 ) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray], dict[str, float]]:
     table, classes = layout.table(block), len(model.classes)
     log_odds = np.tile(model.intercept, (table.rows, 1))
+    labels, weights = frozen(block.labels, np.int32), frozen(block.weights)
     counts, effects, sizes = {}, {}, {}
     for name, effect in model.effects(table):
         log_odds += effect
-        sizes[name] = float((block.weights @ np.abs(effect)).mean())
         if name in partitions:
             slots, size = partitions[name].assign(table.columns[name], locate), partitions[name].size
-            counts[name] = tally(slots, size, block.labels, classes, block.weights)
-            effects[name] = np.column_stack([np.bincount(slots, one * block.weights, size) for one in effect.T])
+        else:
+            slots, size = np.zeros(table.rows, np.int32), 1
+        counts[name], effects[name] = np.zeros((size, classes)), np.zeros((size, effect.shape[1]))
+        sizes[name] = _add_up(slots, labels, weights, frozen(effect), counts[name], effects[name])
     watched = watched_score(model, class_probabilities(log_odds, model.link, model.positive))
     return tally(score.assign(watched), score.size, block.labels, classes, block.weights), counts, effects, sizes
+
+
+@kernel
+def _add_up(
+    slots: np.ndarray, labels: np.ndarray, weights: np.ndarray, effect: np.ndarray, counts: np.ndarray, sums: np.ndarray
+) -> float:
+    """Add each row to its slot's counts and sums, and return the total size of the effect."""
+    size = 0.0
+    for row in range(len(slots)):
+        counts[slots[row], labels[row]] += weights[row]
+        for output in range(effect.shape[1]):
+            sums[slots[row], output] += weights[row] * effect[row, output]
+            size += weights[row] * abs(effect[row, output])
+    return size / effect.shape[1]
