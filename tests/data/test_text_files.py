@@ -66,6 +66,9 @@ VARIANTS = {
     "header again": csv_text([*TABLE[:30], HEADER, *TABLE[30:]]),
     "total": csv_text([*TABLE, TOTAL]),
     "total, mean and notes": csv_text([*TABLE, ["合计", *TOTAL[1:]], ["Average", *TOTAL[1:]], [], ["Source: ledger"]]),
+    "subtotals": csv_text([*TABLE[:9], ["小计", *TOTAL[1:]], *TABLE[9:], ["Subtotal:", *TOTAL[1:]], TOTAL]),
+    "Excel's subtotals": csv_text([*TABLE[:3], ["", "", 9e7, 12, "", "EU Total", "", 1], *TABLE[3:]]),
+    "no-break spaces": CLEAN.replace("Asia, South", "Asia,\u00a0South", 3),
     "away from the corner": csv_text([["", "", *row] for row in [BLANK, BLANK, *TABLE]]),
     "decimal commas": csv_text(rows(income=written("", table=EUROPEAN), rate=written("", table=EUROPEAN)), ";"),
     "thousands": csv_text(rows(income=written(",.2f"), change=written(","))),
@@ -157,6 +160,11 @@ def test_no_header(tmp_path):
     assert contents(train(path, "column_7", options={"no_header": True}))["column_2"] == LOANS["income"]
     with pytest.raises(FoldwiseError, match="--no-header"):
         train(path, "7")
+
+
+def test_a_category_that_only_resembles_a_subtotal_is_kept(tmp_path):
+    path = saved(tmp_path, "cover,x,bad\nCare Total,1,0\nCare Part,2,1\nCare Total,,0\nBasic,4,1\n")
+    assert train(path).rows == 4
 
 
 def test_a_last_row_that_only_resembles_a_total_is_kept(tmp_path):

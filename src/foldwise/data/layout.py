@@ -18,6 +18,8 @@ HEAD_ROWS = 200  # searched for the header
 TAIL_ROWS = 40  # searched for totals and notes
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.{0,20}|sum|summe|gesamt|[合总總小] ?[计計]:?")
+_SUBTOTAL = r"(?i)^(sub-? ?totals?|grand total|zwischensumme|[合总總小]\s*[计計])\s*[:：]?$"
+_GROUP_TOTAL = r"(?i)\s*(total|汇总|彙總|小[计計]|合[计計])$"
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?")
 _NOTE = re.compile(r".*:.*[^\W\d].*|[^\W\d].*:.*|[#*(].*[^\W\d].*|\S+( \S+){2,}|.*[,。].*[^\W\d].*")
 
@@ -120,7 +122,7 @@ def footer_notes(footer: Grid) -> list[str]:
 
 
 def is_data(frame: pl.DataFrame, header: Sequence[str]) -> pl.Series:
-    """False for blank rows, and for the header where it comes again. In a lone column a blank is a missing value."""
+    """False for blank rows, subtotals, and the header where it comes again. In a lone column a blank is a gap."""
     kept, first = pl.repeat(True, frame.height, eager=True), frame.to_series()
     if frame.width == 1 or (first.dtype != pl.String and not first.has_nulls()):
         return kept
@@ -131,4 +133,18 @@ def is_data(frame: pl.DataFrame, header: Sequence[str]) -> pl.Series:
             cells = frame[suspects].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
             same = pl.all_horizontal(pl.nth(at) == cell for at, cell in enumerate(pattern))
             kept.scatter(suspects.filter(cells.select(same).to_series()), False)
-    return kept
+    suspects = ((first == "") | first.str.contains(f"{_SUBTOTAL}|{_GROUP_TOTAL}")).arg_true()
+    return kept.scatter(_subtotals(frame, suspects), False) if len(suspects) else kept
+
+
+def _subtotals(frame: pl.DataFrame, suspects: pl.Series) -> list[int]:
+    """A heading such as East Total could be a category, so it counts only beneath East."""
+    found = []
+    for column in frame.select(pl.col(pl.String)):
+        cells, above = (one.gather(suspects).str.strip_chars() for one in (column, column.shift()))
+        group = cells.str.replace(_GROUP_TOTAL, "")
+        is_heading = cells.str.contains(_SUBTOTAL) | ((group != cells) & (group == above))
+        for at in suspects.filter(is_heading):
+            words = [cell for cell in frame.row(at) if isinstance(cell, str) and not (is_number(cell) or is_gap(cell))]
+            found += [at] * (len(words) == 1)
+    return found

@@ -11,6 +11,7 @@ from foldwise.core.added import added_names
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
 from foldwise.core.table import Label
+from foldwise.core.table import NO_BREAK_SPACE
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError
 from foldwise.export.slots import LARGEST, PADDING, WHOLE_DECIMAL, level_slots, number_slots, plain_terms
@@ -132,6 +133,7 @@ class _Writer:
         # Some evaluators take an empty constant for a missing one, so an empty group is the replacement.
         trimmed = _apply("replace", _field(column), f"(){PADDING}", "$1")
         text = _apply("replace", trimmed, WHOLE_DECIMAL, "$1") if slots.whole_numbers else trimmed
+        text = _apply("replace", text, NO_BREAK_SPACE, " ") if slots.spaces else text
         words = ("True", "False") if slots.truth_values else ()
         text = _choose([(_apply("equal", _apply("lowercase", trimmed), word.lower()), word) for word in words], text)
         level = self._derive(f"level of {column}", _choose([(_apply("isMissing", _field(column)), "")], text), _TEXT)

@@ -64,6 +64,7 @@ class LevelSlots:
     unseen: int
     truth_values: bool  # whether true and false must first be respelled as True and False
     whole_numbers: bool  # whether 1.0 must first be respelled as 1
+    spaces: bool  # whether a no-break space must first be respelled as a space
 
 
 def level_slots(
@@ -87,6 +88,7 @@ def level_slots(
         unseen=partition.unseen_slot,
         truth_values="True" in levels or "False" in levels,
         whole_numbers=any(re.fullmatch(WHOLE_DECIMAL, f"{text}.0") for text in others | levels),
+        spaces=any(" " in text for text in others | levels),
     )
 
 

@@ -8,6 +8,7 @@ from foldwise.core.added import added_names
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
 from foldwise.core.points import PointScale
+from foldwise.core.table import NO_BREAK_SPACE
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError, listing
 from foldwise.export.dialects import Dialect, find_dialect
@@ -81,6 +82,8 @@ class _Writer:
         dialect = self.dialect
         trimmed = dialect.apply(dialect.trimmed, dialect.cast(self.query.column(column), "text"))
         text = dialect.apply(dialect.whole, trimmed) if slots.whole_numbers else trimmed
+        if slots.spaces:
+            text = f"REPLACE({text}, {dialect.literal(NO_BREAK_SPACE)}, ' ')"
         if slots.truth_values:
             text = case([("'true'", "'True'"), ("'false'", "'False'")], text, f"LOWER({trimmed})")
         return f"COALESCE({text}, '')"
