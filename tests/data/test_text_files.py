@@ -69,6 +69,12 @@ VARIANTS = {
     "subtotals": csv_text([*TABLE[:9], ["小计", *TOTAL[1:]], *TABLE[9:], ["Subtotal:", *TOTAL[1:]], TOTAL]),
     "Excel's subtotals": csv_text([*TABLE[:3], ["", "", 9e7, 12, "", "EU Total", "", 1], *TABLE[3:]]),
     "no-break spaces": CLEAN.replace("Asia, South", "Asia,\u00a0South", 3),
+    "zero-width spaces": CLEAN.replace(",EU,", ",EU\u200b,", 3),
+    "total named in a later column": csv_text([*TABLE, ["", "", 9e7, 12, "", "合计", "", 20]]),
+    "signed off": csv_text([*TABLE, ["制表人：张三", "", "审核人：李四", "", "", "", "", "日期：2024-03-05"]]),
+    "tens of thousands": csv_text(rows(change=lambda value: f"{value / 10_000:.4f}万")),
+    "Chinese clock": csv_text(rows(opened=written("%Y/%m/%d 上午 12:00:00"))),
+    "labels in other words": CLEAN.replace(",yes\n", ",是\n", 3).replace(",no\n", ",Ｎ\n", 3),
     "away from the corner": csv_text([["", "", *row] for row in [BLANK, BLANK, *TABLE]]),
     "decimal commas": csv_text(rows(income=written("", table=EUROPEAN), rate=written("", table=EUROPEAN)), ";"),
     "thousands": csv_text(rows(income=written(",.2f"), change=written(","))),
@@ -160,6 +166,24 @@ def test_no_header(tmp_path):
     assert contents(train(path, "column_7", options={"no_header": True}))["column_2"] == LOANS["income"]
     with pytest.raises(FoldwiseError, match="--no-header"):
         train(path, "7")
+
+
+def test_a_year_that_may_come_first_needs_the_option(tmp_path):
+    path = saved(tmp_path, csv_text(rows(opened=written("%y/%m/%d"))))
+    with pytest.raises(FoldwiseError, match="--date-order ymd"):
+        train(path, time="opened")
+    assert times(train(path, options={"date_order": "ymd"}, time="opened")) == DAYS
+    assert times(train(saved(tmp_path, csv_text(rows(opened=written("%d/%m/%y")))), time="opened")) == DAYS
+
+
+def test_a_web_page_saved_as_a_workbook_is_named(tmp_path):
+    with pytest.raises(FoldwiseError, match="is a web page"):
+        train(saved(tmp_path, "<html>\n<table><tr><td>x</td><td>bad</td></tr></table>", "export.xls"))
+
+
+def test_a_column_that_the_model_could_take_twice_is_named(tmp_path):
+    source = open_source(saved(tmp_path, "x,y,x\n1,2,3\n"), ["x", "y"], ReadOptions())
+    assert source.skipped == ("More than one column is named 'x'; the first is used.",)
 
 
 def test_a_category_that_only_resembles_a_subtotal_is_kept(tmp_path):

@@ -51,6 +51,39 @@ def test_variant_reads_as_the_clean_file(tmp_path, variant):
     assert times(training) == DAYS
 
 
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_cell_merged_downwards_fills_its_rows(tmp_path, margin):
+    table = [
+        ["Loans"],
+        ["city", "x", "bad"],
+        ["北京", 1, 0],
+        [None, 5, 1],
+        [None, None, 0],
+        ["上海", 2, 1],
+        [None, 3, 0],
+    ]
+    path = workbook(
+        tmp_path,
+        {"Data": [[None] * margin + row for row in table]},
+        lambda sheet: sheet.merge_cells(start_row=3, end_row=5, start_column=margin + 1, end_column=margin + 1),
+    )
+    found = contents(train(path))
+    assert found["city"] == ["北京", "北京", "北京", "上海", None]
+    assert found["x"] == [1, 5, None, 2, 3]
+
+
+def test_group_headings_give_way_to_the_names_beneath(tmp_path):
+    headings = ["Who", None, "Money", None, "Terms", "Where", None, "bad"]
+    path = workbook(tmp_path, {"Data": [headings, HEADER[:-1], *TABLE[1:]]})
+    assert contents(train(path)) == EXPECTED
+    assert open_source(path, ["income", "rate", "bad"], ReadOptions()).columns == tuple(HEADER)
+
+
+def test_a_hidden_sheet_gives_way_to_a_visible_one(tmp_path):
+    path = workbook(tmp_path, {"New": TABLE[:30], "Old": TABLE}, lambda sheet: setattr(sheet, "sheet_state", "hidden"))
+    assert train(path).rows == 29
+
+
 def test_far_cells_matter_only_if_they_hold_a_value(tmp_path):
     path = workbook(tmp_path, {"Data": TABLE}, lambda sheet: setattr(sheet["XFD90000"], "number_format", "0.0"))
     assert contents(train(path)) == EXPECTED

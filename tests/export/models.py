@@ -42,7 +42,7 @@ LEVELS = {
     "boolean": [False, True],
 }
 RESPELLED = ["", "  ", " a ", "\ta\n", "\u3000北京\u00a0", "TRUE", "false ", "1.0", " -3.00", "0.0", "007.0", "1.50"]
-RESPELLED += ["x\r\n\u00a0y"]
+RESPELLED += ["x\r\n\u00a0y", "\ufeffa\u200b"]
 CLASSES = [(0, 1), (False, True), ("好", "it's \\ bad"), (0.1, 2.0), (1, 2, 3), ("a", "A", '坏"', "50%")]
 
 # SQLite 3.40 misreads the first two of these.

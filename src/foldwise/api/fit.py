@@ -1,5 +1,6 @@
 """`fw.fit`: read, search, measure, and keep the results."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from html import escape
@@ -18,7 +19,7 @@ from foldwise.data.atomic import write_files
 from foldwise.data.roles import Roles
 from foldwise.data.scoring import Labelled, load_labelled
 from foldwise.data.training import Training, load_training
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError, FoldwiseWarning, listing
 from foldwise.metrics.intervals import METRICS, Interval
 from foldwise.report.summary import summary_text
 from foldwise.scoring import model_file
@@ -78,7 +79,19 @@ def fit(data: Any, target: str | None = None, *, config: str | PathLike[str] | N
     test, out = options.pop("test", None), options.pop("out", None)
     name = test if test is None or isinstance(test, str | PathLike) else "(a frame)"
     settings = resolve(config, target=target, test=name, **options)
-    return run(data, settings, Progress(), test, None if out is None else Path(out), [Path(config)] if config else [])
+    heard = _Cautions()
+    study = run(data, settings, heard, test, None if out is None else Path(out), [Path(config)] if config else [])
+    for message in heard.messages:
+        warnings.warn(message, FoldwiseWarning, stacklevel=2)
+    return study
+
+
+class _Cautions(Progress):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def caution(self, message: str) -> None:
+        self.messages.append(message)
 
 
 def run(
@@ -97,9 +110,13 @@ def run(
         progress.begin("Reading")
         source, roles = open_for_training(data, options, where)
         training = load_training(source, roles, where.place)
-        for note in (*source.notes, *training.notes):
+        for note in source.manner:
             progress.note(note)
+        for note in (*source.skipped, *training.notes):
+            progress.caution(note)
         tested = None if test is None else _test_rows(test, training, options, where)
+        for note in (*tested.source.skipped, *tested.notes) if tested else ():
+            progress.caution(f"In the test data: {note}")
         inputs = [*inputs, *source.paths, *(tested.source.paths if tested else ())]
         if out:
             check_folder(out, (MODEL, RESULT, REPORT), inputs)

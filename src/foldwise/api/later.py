@@ -1,11 +1,15 @@
 """`foldwise evaluate`: a saved model on later data."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
 from foldwise.api.placement import placement
+from foldwise.core.model import Model
 from foldwise.data.atomic import write_files
+from foldwise.data.names import matches
 from foldwise.data.roles import Roles
 from foldwise.data.scoring import load_labelled
 from foldwise.errors import FoldwiseError
@@ -23,14 +27,24 @@ def evaluate(model_path: Path, data: str, out: Path, options: Options) -> dict[s
         raise FoldwiseError(f"{str(out)!r} holds a fit, whose result and report would be lost; choose another --out.")
     target = options.target or model.target
     with placement(data, options) as where:
-        source = where.open(data, list(model.kinds) or [target], options)
+        source = where.open(data, [*model.kinds, target], options)
         check_folder(out, (RESULT, REPORT), [model_file.model_path(model_path), *source.paths])
-        roles = Roles(target, weight=options.weight, group=options.group, time=options.time)
+        weight, notes = _weight(model, source.columns) if options.weight is None else (options.weight, [])
+        roles = Roles(target, weight=weight, group=options.group, time=options.time)
         later = load_labelled(source, model.kinds, target, model.classes, roles, where.place, model.spelling)
         if not later.rows:
             raise FoldwiseError("The data has no rows; give a table with at least one.")
         if options.target and not later.has_target:
             raise FoldwiseError(f"There is no column {target!r} for the target; check its name, or leave --target out.")
-        result = plain(review(model, later, options.time))
+        result = plain(review(model, replace(later, notes=[*notes, *later.notes]), options.time))
     write_files({out / RESULT: as_json(result), out / REPORT: render(result, model).encode()})
     return result
+
+
+def _weight(model: Model, columns: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The column that weighted the fit, where the data has it, and a note either way."""
+    if model.weight is None:
+        return None, []
+    if matches([model.weight], columns):
+        return model.weight, [f"Rows are weighted by {model.weight!r}, as in training."]
+    return None, [f"Training was weighted by {model.weight!r}, which this data lacks, so each row counts once."]

@@ -36,7 +36,7 @@ class Placement:
 
     def open(self, data: Any, wanted: Sequence[str], options: Options) -> Source:
         source = open_source(data, wanted, options, self.piece_bytes)
-        return replace(source, notes=(*source.notes, self.note)) if self.note else source
+        return replace(source, manner=(*source.manner, self.note)) if self.note else source
 
 
 def piece_bytes(data: Any, options: Options) -> int | None:

@@ -1,6 +1,5 @@
 """Score a file, piece by piece."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,24 +15,25 @@ from foldwise.data.scoring import read_columns
 from foldwise.data.source import open_source
 from foldwise.data.writing import write_frames
 from foldwise.scoring import batch, model_file
+from foldwise.scoring.unused import Unused
 from foldwise.settings.options import Options
 
 
 def predict(model_path: Path, data: str, out: Path | None, reasons: int, options: Options) -> list[str]:
     """Writes every input row and column with the model's answers beside them, and returns notes for the user."""
     model = model_file.read(model_path)
-    unseen: Counter[tuple[str, str]] = Counter()
+    unused = Unused(model)
     with limited_to(options.jobs):
         source = open_source(data, list(model.kinds) or [model.target], options, piece_bytes(data, options))
         refuse_overwrite([out] if out else [], [model_file.model_path(model_path), *source.paths])
 
         def frames() -> Iterator[pl.DataFrame]:
-            for written, table in read_columns(source, model.kinds, model.spelling):
-                unseen.update(batch.unseen_levels(model, table))
+            for written, table in read_columns(source, model.kinds, model.spelling, unused.unread):
+                unused.add(table)
                 yield written.hstack(_answers(model, table, written.columns, reasons))
 
         write_frames(frames(), out)
-    return [*source.notes, *batch.unseen_notes(unseen)]
+    return [*source.notes, *unused.notes()]
 
 
 def _answers(model: Model, table: Table, taken: list[str], reasons: int) -> list[pl.Series]:

@@ -68,7 +68,7 @@ GROUPS = {
         Option("encoding", "NAME", "Such as gb18030. Default: inferred, like the rest of these."),
         Option("separator", "CHAR", "Such as ; or tab."),
         Option("decimal", "CHAR", "The decimal mark: . or ,"),
-        Option("date_order", "ORDER", "dmy or mdy."),
+        Option("date_order", "ORDER", "dmy, mdy or ymd."),
         Option("sheet", "NAME", "The sheet of a workbook."),
         Option("na", "A,B", "More spellings of a missing value.", True),
         Option("no_header", None, "The first row is data; columns are column_0, column_1…"),

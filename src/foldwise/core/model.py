@@ -65,6 +65,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     confidence: float | None = None
     scale: PointScale | None = None  # set on a scorecard
     spelling: Spelling = Spelling()
+    weight: str | None = None  # the column that weighted the training rows
     intercept: np.ndarray  # (outputs,): one for two classes, else one for each class
     terms: tuple[Term, ...]  # a column may have more than one
     baseline: Baseline | None = None

@@ -14,6 +14,8 @@ Label = bool | int | float | str
 Selection = np.ndarray | slice
 
 NO_BREAK_SPACE = "\u00a0"  # comes with text pasted from the web, and looks like a space
+ZERO_WIDTH = "\u200b\ufeff"
+_PADDING = ZERO_WIDTH + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 
 
@@ -21,7 +23,7 @@ def level_text(value: object) -> str | None:
     """The one spelling of a category, so that 1, 1.0 and " 1" are the same level. None where it is missing."""
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return None
-    text = str(value).strip().replace(NO_BREAK_SPACE, " ")
+    text = str(value).strip(_PADDING).replace(NO_BREAK_SPACE, " ")
     if text.lower() in ("true", "false"):
         return text.capitalize()
     whole = _WHOLE_DECIMAL.fullmatch(text)

@@ -70,6 +70,11 @@ class Words:
         """A value for each row, from a value for each text."""
         return np.append(values, np.array([missing], values.dtype))[self.codes]
 
+    @property
+    def counts(self) -> np.ndarray:
+        """The rows that hold each text."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
     @cached_property
     def tidied(self) -> pl.Series:
         return numbers.tidied(self.texts)

@@ -67,7 +67,7 @@ def floats(cells: Cells, reading: Reading) -> np.ndarray:
 
 def _read_words(cells: Cells, column: Words, reading: Reading) -> np.ndarray:
     if reading.kind == "date":
-        values = column.date_readings[int(reading.date_order == "mdy")]
+        values = column.date_readings[("dmy", "mdy", "ymd").index(reading.date_order)]
     else:
         preferred, other = column.readings[:: -1 if reading.decimal == "," else 1]
         values = np.where(np.isnan(preferred), other, preferred)

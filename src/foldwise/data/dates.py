@@ -29,20 +29,23 @@ _LIKELY = f"(?i)^{_WEEKDAY}(?:[0-9]{{1,4}} ?[-/.年] ?[0-9]|(?:[0-9]{{1,2}}[a-z]
 
 
 def date_readings(texts: pl.Series) -> np.ndarray:
-    """Each tidied text read with the day first and with the month first, as (2, texts). NaN where it is no date."""
-    values = np.full((2, len(texts)), np.nan)
+    """Each tidied text read in each of the orders dmy, mdy and ymd, as (3, texts). NaN where it is no date."""
+    values = np.full((3, len(texts)), np.nan)
     unread = np.flatnonzero(texts.str.contains(_LIKELY).to_numpy())
     for spelling, reversible in _SPELLINGS:
         if not len(unread):
             break
         pattern = f"^{_WEEKDAY}{spelling}{_CLOCK}$"
         candidates = texts.gather(unread).str.to_lowercase()
+        for chinese, half in (("上午", "am"), ("下午", "pm")):
+            candidates = candidates.str.replace(f"{chinese} ?(.+)", f"$1 {half}")
         fits = candidates.str.contains(pattern).to_numpy()
         if fits.any():
             year, month, day, clock = _parts(candidates.filter(fits).str.extract_groups(pattern).struct.unnest())
             values[:, unread[fits]] = _days(year, month, day) + clock
             if reversible:
                 values[1, unread[fits]] = _days(year, day, month) + clock
+                values[2, unread[fits]] = _days(day, month, year) + clock
             unread = unread[~fits]
     return values
 
@@ -53,13 +56,12 @@ def _parts(groups: pl.DataFrame) -> list[np.ndarray]:
     def number(name: str, default: int = 0) -> pl.Expr:
         return pl.col(name).cast(pl.Float64, strict=False).fill_null(default)
 
-    year, hour, half = number("year"), number("hour"), pl.col("half")
-    century = pl.when(year < 69).then(2000).when(year < 100).then(1900).otherwise(0)  # the POSIX rule
+    hour, half = number("hour"), pl.col("half")
     hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     zone_sign = pl.when(pl.col("zone").str.starts_with("-")).then(-1).otherwise(1)
     minutes = (hours - number("zone")) * 60 + number("minute") - zone_sign * number("zone_minute")
     parts = groups.select(
-        year=(year + century).cast(pl.Int64),
+        year=number("year").cast(pl.Int64),
         month=pl.col("month").replace(_MONTHS, [str(month) for month in range(1, 13)]).cast(pl.Int64),
         day=number("day", 1).cast(pl.Int64),
         clock=(minutes * 60 + number("second")) / 86_400,
@@ -68,6 +70,7 @@ def _parts(groups: pl.DataFrame) -> list[np.ndarray]:
 
 
 def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    year = year + np.select([year < 69, year < 100], [2000, 1900])  # the POSIX rule
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     dates = months.astype("datetime64[D]") + (day - 1)
     real = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)

@@ -23,6 +23,7 @@ from foldwise.settings.reading import ReadOptions
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _SAMPLE_BYTES = 1 << 18
 _SURE_FRACTION = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.0*[1-9][0-9]*")
+_MARKUP = re.compile(rb"(?i)\s*<(?:!doctype|html|table|meta|\?xml)[\s>]")  # what some systems export as .xls
 _CELL_OVERHEAD = 32  # bytes in memory for each cell of a loaded piece, beside its text
 
 Types = Mapping[str, type[pl.DataType]]
@@ -126,6 +127,8 @@ def open_delimited(path: Path, wanted: Sequence[str], options: ReadOptions, piec
     first = len(codecs.BOM_UTF8) if text.read(0, 3) == codecs.BOM_UTF8 else 0
     lines = _first_lines(text, first, size)
     sample = b"".join(lines)
+    if _MARKUP.match(sample):
+        raise FoldwiseError(f"{path.name!r} is a web page or XML; open it in Excel, and save it as xlsx or CSV.")
     guesses = [guess for d in _dialects(sample, options) if (guess := _Guess.of(d, lines, wanted, options.no_header))]
     if not guesses:
         raise FoldwiseError(f"{path.name!r} is empty; give a file with a header and rows.")

@@ -37,6 +37,8 @@ class Evidence:
     high: float = -math.inf
     rising: bool = True
     strays: tuple[str, ...] = ()  # the first few words, in sorted order
+    # Rows of the earliest and the latest date, read day first and read year first. NaN if one cannot be read so.
+    date_ends: np.ndarray | None = None
 
     def __add__(self, later: Evidence) -> Evidence:
         return Evidence(
@@ -46,6 +48,7 @@ class Evidence:
             max(self.high, later.high),
             self.rising and later.rising and self.high < later.low,
             _first_few(self.strays + later.strays),
+            _ends([one for one in (self.date_ends, later.date_ends) if one is not None]),
         )
 
     @property
@@ -86,7 +89,7 @@ def _examine_figures(column: Figures) -> Evidence:
 
 
 def _examine_words(column: Words) -> Evidence:
-    counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
+    counts = column.counts
     if len(column.texts) <= _FEW and not _MAYBE_NUMBER.search(
         "".join(texts := list(map(tidy, column.texts.to_list())))
     ):
@@ -95,13 +98,18 @@ def _examine_words(column: Words) -> Evidence:
     return _examine_spellings(column, counts)
 
 
+def _ends(dates: list[np.ndarray]) -> np.ndarray | None:
+    joined = np.concatenate(dates) if dates else np.empty(0)
+    return np.array([joined.min(axis=0), joined.max(axis=0)]) if len(joined) else None
+
+
 def _first_few(words: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(words))[:MOST_STRAYS])
 
 
 def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
     by_point, by_comma = column.readings[0], column.readings[1]
-    day_first, month_first = column.date_readings
+    day_first, month_first, year_first = column.date_readings
     point, comma, dmy, mdy = (~np.isnan(values) for values in (by_point, by_comma, day_first, month_first))
     number = point | comma
     dated = (dmy | mdy) & ~number
@@ -123,4 +131,5 @@ def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
     signs = {sign: column.texts[int(texts.argmax())] for sign, texts in shown.items() if texts.any()}
     cells = Counter(dates=int(counts[dated].sum()), words=int(counts[word].sum()))
     strays = column.tidied.filter(word | dated).unique().bottom_k(MOST_STRAYS).to_list()
-    return figures + Evidence(cells, signs, strays=tuple(strays))
+    date_ends = _ends([np.column_stack([day_first[dated], year_first[dated]])])
+    return figures + Evidence(cells, signs, strays=tuple(strays), date_ends=date_ends)

@@ -16,17 +16,25 @@ from foldwise.errors import FoldwiseError, listing
 if TYPE_CHECKING:
     import polars as pl
 
-FREE_TEXT = "free text not named by --text"
+FREE_TEXT, REPEATED_ID = "free text not named by --text", "repeated id"
 
 _STRAY_SHARE = 0.05
 _SMALL_RANGE = 20  # whole numbers this close together, with a word among them, are grades: 1, 2, 3, "4+"
 _NEARLY_ALL = 0.9
 _ENOUGH_ROWS = 20  # with fewer, values are often all distinct by chance
+_ENOUGH_SUBJECTS = 50  # with fewer values, "card number" may well be a count
 
+_MEASURE = r"^-?[0-9][0-9.,]* ?[\p{L}°℃㎡][\p{L}/²]{0,7}$"
 _ID_NAME = re.compile(
     r"(?i:(?<![a-z])(?:id|uuid|guid|key|index|idx|no|nr|number|serial|row|rownames?)\W*$|^id[_ ]|^unnamed: "
     r"|(?:account|app|case|client|cust|customer|loan|member|order|record|row|user)(?:id|no|num|number)$)"
-    r"|[a-z](?:ID|Id|No|Key|Number)$|[编序账卡单证学工机]号|号码"
+    r"|[a-z](?:ID|Id|No|Key|Number)$|号$|号码"
+)
+# Whom a row is about. Unlike a branch or a product, that is no input even where it repeats: it only recalls the label.
+_SUBJECT_NAME = re.compile(
+    r"(?i)^(?:id|uuid|guid)$|(?:acc(?:oun)?t|applicant|borrower|card|client|contract|cust(?:omer)?|employee|household"
+    r"|loan|member|patient|person|policy|student|subject|user)[-_. ]?(?:id|no|nr|number|key)$"
+    r"|(?:客户|用户|会员|患者|病人|账户|合同|借据|贷款|员工|身份证|手机)_?(?:id|编?号|号码)$|[账卡学工]号$"
 )
 
 
@@ -50,15 +58,27 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
     """What the user should know about a column that is neither all numbers nor mostly words."""
     numbers, strays = seen.cells["numbers"], seen.filled - seen.cells["numbers"]
     examples = listing(text[:30] for text in seen.strays)
-    if kind == "numeric" and numbers and strays:
-        return (
-            f"Column {name!r} is read as numbers, with {strays:,} other cells ({examples}) as missing; "
-            "scoring will do the same."
-        )
+    if kind == "numeric" and numbers:
+        return stray_note(name, seen)
     if kind == "categorical" and numbers > strays and "declared" not in seen.signs:
         cause = f"words such as {examples}" if strays else f"codes such as {seen.signs['code']!r}"
         return f'Column {name!r} is read as categories, as it holds {cause}; kind = "numeric" in --config overrides.'
     return None
+
+
+def stray_note(name: str, seen: Evidence) -> str | None:
+    if not (strays := seen.filled - seen.cells["numbers"]):
+        return None
+    examples = listing(text[:30] for text in seen.strays)
+    return f"Column {name!r} is read as numbers, with {strays:,} other cells ({examples}) as missing."
+
+
+def unit_note(name: str, distinct: pl.Series) -> str | None:
+    """For a column of many measurements such as 12.3mm, which as categories lose their order."""
+    sample = distinct.bottom_k(1000).sort()
+    if len(sample) < _ENOUGH_ROWS or sample.str.contains(_MEASURE).sum() < _NEARLY_ALL * len(sample):
+        return None
+    return f"Column {name!r} is not read as numbers, as it has units ({sample[0][:30]!r}); move them to the header."
 
 
 def decimal_marks(
@@ -89,6 +109,13 @@ def decimal_marks(
 
 def date_order(name: str, seen: Evidence, given: str | None) -> str:
     proven = {"dmy", "mdy"} & set(seen.signs)
+    if not given and seen.date_ends is not None:
+        by_day, by_year = seen.date_ends[1] - seen.date_ends[0]
+        if by_year < by_day / 2:  # days of the month, taken for years, scatter over decades
+            raise FoldwiseError(
+                f"Column {name!r} holds dates such as {seen.strays[0]!r}, where the year may come first; "
+                "pass --date-order ymd, or else dmy or mdy."
+            )
     if not given and "unsure date" in seen.signs and len(proven) != 1:
         raise FoldwiseError(
             f"Column {name!r} holds dates such as {seen.signs['unsure date']!r}, where day and month could be "
@@ -125,12 +152,14 @@ def plain_reason(kind: Kind, seen: Evidence, extent: Extent, guess_row_numbers: 
 def may_be_numeric_id(name: str, seen: Evidence) -> bool:
     """Amounts are often all distinct too, so the name must speak for an id."""
     roomy = seen.high - seen.low + 1 >= _NEARLY_ALL * seen.filled
-    return "fraction" not in seen.signs and roomy and _ID_NAME.search(name) is not None
+    return "fraction" not in seen.signs and bool((roomy and _ID_NAME.search(name)) or _SUBJECT_NAME.search(name))
 
 
 def distinct_reason(name: str, kind: Kind, seen: Evidence, distinct: pl.Series, extent: Extent) -> str | None:
     """Why a column is left out, given its distinct values (or more of them than the limit)."""
     share = 1.0 if len(distinct) > limits.LEVELS else len(distinct) / max(1, seen.filled)
+    if len(distinct) >= _ENOUGH_SUBJECTS and _SUBJECT_NAME.search(name):
+        return "id" if share >= _NEARLY_ALL else REPEATED_ID
     if kind == "numeric":
         return "id" if share >= _NEARLY_ALL else None
     if share < 0.5 or len(distinct) < 3:

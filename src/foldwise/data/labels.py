@@ -10,17 +10,18 @@ import numpy as np
 from foldwise.core.table import Label, Matrix, level_text
 from foldwise.data import limits
 from foldwise.data.cells import Found
-from foldwise.data.numbers import NEVER_A_LABEL, is_gap, is_number
+from foldwise.data.numbers import NEVER_A_LABEL, is_gap, is_number, tidy
 from foldwise.errors import FoldwiseError, listing
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2})?")
+_SYNONYMS = {"true": "1", "false": "0", "y": "yes", "是": "yes", "n": "no", "否": "no"}
 _MOST_NUMERIC_CLASSES = 100
 
 
 def label_key(label: object) -> str:
-    """Equal for labels that differ only in case, surrounding space, or 1 against 1.0."""
-    text = level_text(label) or ""
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text.casefold()
+    """Equal for labels that differ only in case, width or surrounding space; for 1, 1.0 and true; for yes and Y."""
+    text = tidy(level_text(label) or "").casefold()
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _SYNONYMS.get(text, text)
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...]
     keys = [key for key in spellings if not is_gap(key)]
     notes = [f"The labels {listing(same)} are one class." for same in spellings.values() if len(same) > 1]
     classes: list[Label]
-    if keys and all(map(_WHOLE.fullmatch, keys)):
+    if keys and all(spellings[key][0] in ("True", "False") for key in keys):
+        classes = [key == "1" for key in keys]
+    elif keys and all(map(_WHOLE.fullmatch, keys)):
         classes = [int(key) for key in keys]
-    elif keys and set(keys) <= {"true", "false"}:
-        classes = [key == "true" for key in keys]
     else:
         classes = [same[0] for same in spellings.values()]
         if doubtful := [same[0] for key, same in spellings.items() if is_gap(key)]:

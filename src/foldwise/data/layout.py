@@ -21,6 +21,7 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.{0,20}|sum|summe|gesamt|[合总�
 _SUBTOTAL = r"(?i)^(sub-? ?totals?|grand total|zwischensumme|[合总總小]\s*[计計])\s*[:：]?$"
 _GROUP_TOTAL = r"(?i)\s*(total|汇总|彙總|小[计計]|合[计計])$"
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?")
+_SIGN_OFF = re.compile(r"[^\d:]+:(?!//)")  # "Checked by: ..."
 _NOTE = re.compile(r".*:.*[^\W\d].*|[^\W\d].*:.*|[#*(].*[^\W\d].*|\S+( \S+){2,}|.*[,。].*[^\W\d].*")
 
 
@@ -63,8 +64,14 @@ def find_header(rows: Grid, wanted: Sequence[str], no_header: bool) -> Header | 
         return Header(numbered(width), at, 0, ["no header", *[f"data from row {at + 1}"] * (at > 0)])
     cells = [cell.strip() for cell in rows[at]]
     if _continues_header(rows[at + 1 :], len(cells)):
-        cells = [upper or lower.strip() for upper, lower in zip(cells, rows[at + 1], strict=True)]
+        pairs = [(upper, lower.strip()) for upper, lower in zip(cells, rows[at + 1], strict=True)]
+        # Headings that span columns leave gaps above the names. Without gaps, the lower row is taken for units.
+        spans = any(lower and not upper for upper, lower in pairs)
+        cells = [lower or upper if spans and name_key(upper) not in keys else upper or lower for upper, lower in pairs]
         return Header(cells, at + 2, most, [f"header in rows {at + 1} and {at + 2}"])
+    if at:  # a name merged over two rows lies in the upper one
+        above = zip(cells, [*rows[at - 1], *[""] * len(cells)], strict=False)
+        cells = [cell or (upper.strip() if name_key(upper) in keys else "") for cell, upper in above]
     return Header(cells, at + 1, most, [f"header in row {at + 1}"])
 
 
@@ -105,14 +112,20 @@ def count_footer(tail: Grid, head: Grid, width: int) -> int:
 
 
 def _is_summary(row: Sequence[str], others: Grid, heading: re.Pattern[str]) -> bool:
-    first, *rest = filled(row)
-    if not (heading.fullmatch(name_key(first)) and all(is_number(cell) or is_gap(cell) for cell in rest)):
+    words = _words(row)
+    if len(words) != 1 or not heading.fullmatch(name_key(words[0])):
         return False
-    return not any(filled(other)[:1] == [first] for other in others)  # or else it is a category
+    return not any(words[0] in filled(other) for other in others)  # or else it is a category
+
+
+def _words(row: Sequence[object]) -> list[str]:
+    return [cell.strip() for cell in row if isinstance(cell, str) and not (is_number(cell) or is_gap(cell))]
 
 
 def _is_note(row: Sequence[str], after_break: bool) -> bool:
-    first, *rest = filled(row)
+    first, *rest = cells = filled(row)
+    if len(cells) < len(row) and all(_SIGN_OFF.match(name_key(cell)) for cell in cells):
+        return True
     return not (rest or is_number(first)) and (after_break or _NOTE.fullmatch(name_key(first)) is not None)
 
 
@@ -144,7 +157,5 @@ def _subtotals(frame: pl.DataFrame, suspects: pl.Series) -> list[int]:
         cells, above = (one.gather(suspects).str.strip_chars() for one in (column, column.shift()))
         group = cells.str.replace(_GROUP_TOTAL, "")
         is_heading = cells.str.contains(_SUBTOTAL) | ((group != cells) & (group == above))
-        for at in suspects.filter(is_heading):
-            words = [cell for cell in frame.row(at) if isinstance(cell, str) and not (is_number(cell) or is_gap(cell))]
-            found += [at] * (len(words) == 1)
+        found += [at for at in suspects.filter(is_heading) if len(_words(frame.row(at))) == 1]
     return found

@@ -44,12 +44,14 @@ def _grammar(mark: str, thousands: str) -> tuple[str, list[tuple[str, str]]]:
     grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+"
     lakhs = f"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+,[0-9]{{3}}" if mark == "." else grouped
     digits = f"(?:(?:[0-9]+|{grouped}|{lakhs})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?"
-    amount = f"[-+−]?(?:{_CURRENCY} ?[-+−]?)?(?:{digits}|{_INFINITY})(?: ?(?:%|{_CURRENCY}))?"
+    amount = f"[-+−]?(?:{_CURRENCY} ?[-+−]?)?(?:{digits}|{_INFINITY})(?: ?(?:%|[万亿]元?|岁|{_CURRENCY}))?"
     rewrites = [
-        (f"{_CURRENCY}|[{thousands} '’)]", ""),
+        (f"{_CURRENCY}|[{thousands} '’)岁]", ""),
         ("[(−]", "-"),
         ("^(.+)-$", r"-\1"),
         ("%", "e-2"),
+        ("万", "e4"),
+        ("亿", "e8"),
         (",", "."),
     ]
     return rf"^(?:{amount}|\({amount}\)|{amount}-)$", rewrites

@@ -15,10 +15,11 @@ from foldwise.blocks.store import Blocks, MemoryBlocks
 from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Matrix, Rows, Table, level_text
 from foldwise.data import numbers, passes
-from foldwise.data.cells import Cells, Figures, Found
+from foldwise.data.cells import Cells, Figures, Found, Words
 from foldwise.data.convert import Reading, table_of
 from foldwise.data.evidence import Evidence, examine
 from foldwise.data.frames import from_array, is_a, is_sparse, native
+from foldwise.data.kinds import stray_note
 from foldwise.data.labels import class_positions, label_key
 from foldwise.data.names import find_inputs, matches
 from foldwise.data.passes import Place, Target
@@ -31,19 +32,23 @@ from foldwise.settings.reading import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
+Tally = Counter[tuple[str, str]]  # rows for each column and text
+
 _AS_USUAL = Spelling()
 _DOUBTS = {"comma", "unsure comma", "unsure point"}
 
 
 def read_columns(
-    source: Source, kinds: Mapping[str, Kind], spelling: Spelling = _AS_USUAL
+    source: Source, kinds: Mapping[str, Kind], spelling: Spelling = _AS_USUAL, unread: Tally | None = None
 ) -> Iterator[tuple[pl.DataFrame, Table]]:
-    """For each piece, its rows exactly as written and the model's columns."""
-    for piece, written, table in _tables(source, _readings(kinds, source.columns), spelling):
+    """For each piece, its rows exactly as written and the model's columns. Words read as missing go to `unread`."""
+    for piece, written, table in _tables(source, _readings(kinds, source.columns), spelling, unread):
         yield _as_polars(piece, written), table
 
 
-def as_table(data: Any, kinds: Mapping[str, Kind] | None = None, spelling: Spelling = _AS_USUAL) -> Table:
+def as_table(
+    data: Any, kinds: Mapping[str, Kind] | None = None, spelling: Spelling = _AS_USUAL, unread: Tally | None = None
+) -> Table:
     """An array or frame in memory. Without `kinds`, every column is typed by its dtype and no text is parsed."""
     data = native(data)
     if kinds and "matrix" in kinds.values():
@@ -60,7 +65,7 @@ def as_table(data: Any, kinds: Mapping[str, Kind] | None = None, spelling: Spell
         readings = {name: Reading(column, kinds[name]) for name, column in zip(kinds, source.columns, strict=True)}
     else:
         readings = _readings(kinds, source.columns)
-    return next(_tables(source, readings, spelling))[2]
+    return next(_tables(source, readings, spelling, unread))[2]
 
 
 def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
@@ -77,6 +82,7 @@ def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
 
 def one_row(row: Mapping[str, Any], kinds: Mapping[str, Kind], spelling: Spelling) -> dict[str, Any]:
     """The model's columns from a dict, by the rules of a batch."""
+    row = row if isinstance(row, dict) else dict(row)
     if not kinds.keys() <= row.keys():
         by_text = {str(key): value for key, value in row.items()}
         row = {name: by_text[key] for name, key in find_inputs(kinds, list(by_text)).items()}
@@ -132,7 +138,9 @@ def _as_in_training(
     return replace(source, pieces=pieces), {**readings, **forgiving}
 
 
-def _tables(source: Source, readings: Mapping[str, Reading], spelling: Spelling) -> Iterator[tuple[Piece, Any, Table]]:
+def _tables(
+    source: Source, readings: Mapping[str, Reading], spelling: Spelling, unread: Tally | None
+) -> Iterator[tuple[Piece, Any, Table]]:
     """One pass, unless a piece leaves the decimal mark in doubt: then the whole source is surveyed, once."""
     source, readings = _as_in_training(source, readings, spelling)
     settled = cache(partial(_settle_marks, source, readings, spelling.decimal))
@@ -143,8 +151,19 @@ def _tables(source: Source, readings: Mapping[str, Reading], spelling: Spelling)
         doubt = any(_in_doubt(cells, reading) for reading in readings.values())
         if doubt and _verbatim(settled()) != _verbatim(readings):
             cells = piece.cells(written, names, _verbatim(settled()))
+        if unread is not None:
+            unread.update(_unread_words(cells, readings))
         yield piece, written, table_of(replace(cells, before=before), settled() if doubt else readings)
         before += cells.rows
+
+
+def _unread_words(cells: Cells, readings: Mapping[str, Reading]) -> Tally:
+    found: Tally = Counter()
+    for name, reading in readings.items():
+        if reading.forgiving and isinstance(column := cells.columns[reading.column], Words):
+            words, rows = np.isnan(column.readings).all(axis=0) & ~column.gaps, column.counts
+            found.update({(name, column.texts[at]): int(rows[at]) for at in np.flatnonzero(words).tolist() if rows[at]})
+    return found
 
 
 def _verbatim(readings: Mapping[str, Reading]) -> set[str]:
@@ -218,6 +237,8 @@ def load_labelled(
         if reading.kind == "categorical":
             readings[name] = replace(reading, levels=distinct[reading.column].levels(name))
     plan, notes = plan_reading(readings, roles, survey.evidence, source, spelling.decimal)
+    forgiving = (reading.column for reading in readings.values() if reading.forgiving)
+    notes += filter(None, (stray_note(name, survey.evidence[name]) for name in forgiving))
     blocks = passes.make_rows(pieces, plan, labels, survey.rows, survey.rows)
 
     positions, class_rows, unseen = class_positions(classes), np.zeros(len(classes), np.int64), {}

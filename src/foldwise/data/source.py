@@ -40,8 +40,13 @@ class Source:
     options: ReadOptions
     size: int  # estimated bytes once in memory
     paths: tuple[Path, ...] = ()
-    notes: tuple[str, ...] = ()  # the first says what was inferred
+    manner: tuple[str, ...] = ()  # notes on how it is read
+    skipped: tuple[str, ...] = ()  # notes on what is not read
     separator: str | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.manner + self.skipped
 
     def fingerprint(self) -> str:
         """SHA-256 of the files' bytes, or of the names and values in memory."""
@@ -167,10 +172,12 @@ def _open_files(data: Any, wanted: Sequence[str], options: ReadOptions, piece_by
         share_types(pieces)
     what = repr(paths[0].name) + (f" and {len(paths) - 1:,} more files" if len(paths) > 1 else "")
     skipped = dict.fromkeys(note for file in files for note in file.skipped)
-    notes = (f"Read {what}: {', '.join(first.inferred)}, {len(first.columns):,} columns.", *skipped)
+    if twice := [name for name in wanted if f"{name}.1" in first.columns and f"{name}.1" not in wanted]:
+        skipped[f"More than one column is named {listing(twice)}; the first is used."] = None
+    notes = (f"Read {what}: {', '.join(first.inferred)}, {len(first.columns):,} columns.",), tuple(skipped)
     size = sum(map(_file_size, paths))
     pieces = pieces or [HeldPiece(first.columns, _no_rows(first.columns))]
-    return Source(tuple(first.columns), tuple(pieces), options, size, tuple(paths), notes, first.separator)
+    return Source(tuple(first.columns), tuple(pieces), options, size, tuple(paths), *notes, first.separator)
 
 
 def _no_rows(columns: Sequence[str]) -> Any:

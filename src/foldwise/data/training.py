@@ -82,6 +82,10 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
+    repeated = [one.name for one in choice.columns if one.reason == kinds.REPEATED_ID]
+    if repeated and roles.group is None and roles.time is None:
+        roles, note = _grouped_by_id(roles, repeated, survey.evidence, extent)
+        notes.append(note)
     dates = {
         one.name: Reading(
             one.name, "date", date_order=kinds.likely_date_order(survey.evidence[one.name]), forgiving=True
@@ -109,6 +113,17 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
         spelling,
         tuple(dates),
     )
+
+
+def _grouped_by_id(
+    roles: Roles, names: list[str], evidence: Mapping[str, Evidence], extent: kinds.Extent
+) -> tuple[Roles, str]:
+    """Rows about one customer are alike, so a split between them would flatter the model."""
+    for name in names:
+        if evidence[name].filled == extent.rows:
+            note = f"Rows that share {name!r} stay on one side of every split; --group or --drop overrides."
+            return replace(roles, group=name), note
+    return roles, f"The id {names[0]!r} repeats; fill its gaps so that its rows can stay on one side of every split."
 
 
 def training_from(
@@ -172,16 +187,17 @@ def _choose_inputs(
         if not reasons[name]
         and (kind == "categorical" or (kind == "numeric" and kinds.may_be_numeric_id(name, evidence[name])))
     ]
-    levels = {}
+    levels, choice = {}, _Choice([], {}, [], [])
     for name, distinct in passes.census(pieces, to_count, target).items():
         if name not in roles.columns:
             reasons[name] = kinds.distinct_reason(name, kind_of[name], evidence[name], distinct.values, extent)
+            if evidence[name].cells["words"] and (note := kinds.unit_note(name, distinct.values)):
+                choice.notes.append(note)
         if kind_of[name] == "categorical" and not reasons[name]:
             levels[name] = distinct.levels(name)
             if len(levels[name]) + distinct.gaps < 2:
                 reasons[name] = "constant" if levels[name] else "empty"
 
-    choice = _Choice([], {}, [], [])
     for name, kind in kind_of.items():
         reason = reasons[name]
         choice.columns.append(ColumnInfo(name, "text" if reason == kinds.FREE_TEXT else kind, not reason, reason))

@@ -1,16 +1,20 @@
 """Excel workbooks. A sheet is read whole: Excel's own limits keep it small enough."""
 
+import io
 import logging
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import fastexcel
+import numpy as np
 import polars as pl
+import python_calamine
 
 from foldwise.data import layout, limits
 from foldwise.data.frames import EXACT_BELOW
@@ -19,7 +23,8 @@ from foldwise.data.pieces import HeldPiece, Opened, reading
 from foldwise.errors import FoldwiseError, listing, suggestion
 from foldwise.settings.reading import ReadOptions
 
-_FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_LIBRARY_FAILURES = (fastexcel.FastExcelError, python_calamine.CalamineError, pl.exceptions.PolarsError)
+_FAILURES = (*_LIBRARY_FAILURES, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _FILLED_CELL = re.compile(rb'r="([A-Za-z]+)([0-9]+)"[^>]*(?<!/)>')
 
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)  # it warns of every empty column
@@ -30,10 +35,11 @@ class _Sheet:
     name: str
     text: pl.DataFrame
     header: layout.Header
+    is_visible: bool
 
 
 def open_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Opened:
-    with reading(path, "an Excel workbook without a password", pl.exceptions.PolarsError, *_FAILURES):
+    with reading(path, "an Excel workbook without a password", *_FAILURES):
         content = path.read_bytes()  # given a path, the library would go by its ending
         if content.startswith(b"PK"):
             _check_size(path)
@@ -42,10 +48,10 @@ def open_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Op
         if not sheets:
             raise FoldwiseError(f"{path.name!r} is empty; give a workbook with a header and rows.")
         # A cover sheet may list the names too, so size decides between equals.
-        sheet = max(sheets, key=lambda sheet: (sheet.header.found, sum(sheet.text.count().row(0))))
-        frame, notes = _table(book, sheet)
+        sheet = max(sheets, key=lambda sheet: (sheet.header.found, sheet.is_visible, sum(sheet.text.count().row(0))))
+        frame, notes = _table(book, sheet, content)
     if rivals := [other.name for other in sheets if other is not sheet and other.header.found == sheet.header.found]:
-        notes.append(f"Read only the fullest sheet, not {listing(rivals)}; --sheet picks another.")
+        notes.append(f"Read only the fullest visible sheet, not {listing(rivals)}; --sheet picks another.")
     inferred = [f"sheet {sheet.name!r}", *sheet.header.inferred]
     return Opened(frame.columns, [HeldPiece(frame.columns, frame)], inferred, notes)
 
@@ -62,17 +68,18 @@ def _sheet_names(book: fastexcel.ExcelReader, options: ReadOptions) -> list[str]
 
 
 def _sheet(book: fastexcel.ExcelReader, name: str, wanted: Sequence[str], options: ReadOptions) -> _Sheet | None:
-    text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    text = loaded.to_polars()
     limits.check_columns(text.width)
     header = layout.find_header(_grid(text.head(layout.HEAD_ROWS)), wanted, options.no_header)
-    return _Sheet(name, text, header) if header else None
+    return _Sheet(name, text, header, loaded.visible == "visible") if header else None
 
 
 def _grid(text: pl.DataFrame) -> layout.Grid:
     return [[cell or "" for cell in row] for row in text.rows()]
 
 
-def _table(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[pl.DataFrame, list[str]]:
+def _table(book: fastexcel.ExcelReader, sheet: _Sheet, content: bytes) -> tuple[pl.DataFrame, list[str]]:
     header, text = sheet.header, sheet.text.slice(sheet.header.start)
     tail = _grid(text.tail(layout.TAIL_ROWS))
     footer = layout.count_footer(tail, _grid(text.head(layout.HEAD_ROWS)), text.width)
@@ -83,9 +90,27 @@ def _table(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[pl.DataFrame, li
         typed = book.load_sheet(sheet.name, **body).to_polars()  # type: ignore[call-overload]
         floats = book.load_sheet(sheet.name, **body, dtypes="float").to_polars()  # type: ignore[call-overload]
         columns = list(map(_column, text, typed, floats))
+        if any(0 < column.null_count() < text.height for column in columns):
+            for position, rows in _merged_rows(content, sheet, text.height).items():
+                columns[position] = columns[position].gather(rows)
     named = zip(header.columns, header.cells, columns, strict=True)
     frame = pl.DataFrame({name: column for name, cell, column in named if cell or column.count()})
     return frame.filter(layout.is_data(text, header.cells)), layout.footer_notes(tail[len(tail) - footer :])
+
+
+def _merged_rows(content: bytes, sheet: _Sheet, height: int) -> dict[int, np.ndarray]:
+    """For each column with cells merged downwards, the row that holds each row's value. fastexcel cannot tell."""
+    try:
+        found = python_calamine.load_workbook(io.BytesIO(content)).get_sheet_by_name(sheet.name, load_merged_cells=True)
+    except python_calamine.MergedCellsNotSupported:
+        return {}
+    first_row = sheet.header.start
+    holders: dict[int, np.ndarray] = defaultdict(lambda: np.arange(height))
+    for (top, left), (bottom, _) in found.merged_cell_ranges or ():
+        position = left - (found.start or (0, 0))[1]
+        if first_row <= top < bottom and position in range(sheet.text.width):
+            holders[position][top - first_row : bottom - first_row + 1] = top - first_row
+    return holders
 
 
 def _column(text: pl.Series, typed: pl.Series, floats: pl.Series) -> pl.Series:

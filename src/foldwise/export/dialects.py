@@ -79,7 +79,7 @@ _DIALECTS = [
     ),
     Dialect(
         name="sqlite",
-        trimmed="TRIM({x}, CHAR(9, 10, 13, 32, 160, 12288))",
+        trimmed="TRIM({x}, CHAR(9, 10, 13, 32, 160, 8203, 12288, 65279))",
         whole="CASE WHEN {x} LIKE '%0' AND RTRIM({x}, '0') = CAST({x} AS INTEGER) || '.' "
         "THEN RTRIM(RTRIM({x}, '0'), '.') ELSE {x} END",
         is_number="{x} = CAST({x} AS NUMERIC) AND " + Dialect.is_number,  # a cast alone reads '' and 'NA' as 0
@@ -91,7 +91,7 @@ _DIALECTS = [
     ),
     Dialect(
         name="postgres",
-        trimmed=r"REGEXP_REPLACE({x}, '^[\s\u00a0\u3000]+|[\s\u00a0\u3000]+$', '', 'g')",
+        trimmed=r"REGEXP_REPLACE({x}, '^[\s\u00a0\u200b\u3000\ufeff]+|[\s\u00a0\u200b\u3000\ufeff]+$', '', 'g')",
         whole=r"REGEXP_REPLACE({x}, {whole}, '\1')",
         double="{x}::FLOAT8",
         # OFFSET keeps the planner from pasting the values into each place that uses them.

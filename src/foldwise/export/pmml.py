@@ -10,8 +10,7 @@ import numpy as np
 from foldwise.core.added import added_names
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
-from foldwise.core.table import Label
-from foldwise.core.table import NO_BREAK_SPACE
+from foldwise.core.table import NO_BREAK_SPACE, Label
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError
 from foldwise.export.slots import LARGEST, PADDING, WHOLE_DECIMAL, level_slots, number_slots, plain_terms

@@ -9,14 +9,14 @@ import numpy as np
 
 from foldwise.core.model import Model
 from foldwise.core.partition import Groups, Intervals
-from foldwise.core.table import level_text
+from foldwise.core.table import ZERO_WIDTH, level_text
 from foldwise.core.terms import Line, Lookup
 from foldwise.errors import FoldwiseError, listing
 
 LARGEST = 1e308  # a number beyond this is infinite or NaN, and counts as missing
 
 # The spelling rules of `level_text`, as regular expressions. Group 1 of the second is the level.
-PADDING = r"^[\s\p{Z}]+|[\s\p{Z}]+$"
+PADDING = rf"^[\s\p{{Z}}{ZERO_WIDTH}]+|[\s\p{{Z}}{ZERO_WIDTH}]+$"
 WHOLE_DECIMAL = r"^(-?(0|[1-9][0-9]*))[.]0+$"
 _TRUTH_WORDS = {"yes": "true", "no": "false", "t": "true", "f": "false"}
 

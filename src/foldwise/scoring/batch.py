@@ -1,16 +1,12 @@
-"""A model on a whole table: log-odds, reasons, and the levels that it has never seen."""
+"""A model on a whole table: probabilities, points and reasons."""
 
-from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.core.model import Model, class_probabilities, decide
-from foldwise.core.partition import Groups
-from foldwise.core.table import Categories, Table
-from foldwise.core.terms import Lookup
-from foldwise.errors import listing
+from foldwise.core.table import Table
 
 _RUN = 40_000  # rows whose temporary arrays stay in cache
 
@@ -46,27 +42,3 @@ def reasons(model: Model, table: Table, count: int) -> np.ndarray:
         return np.where(np.take_along_axis(padded, order, axis=1) > 1e-12, order, -1)
 
     return np.array([*model.kinds, None], object)[_in_runs(ranked, table)]
-
-
-def unseen_levels(model: Model, table: Table) -> Counter[tuple[str, str]]:
-    """Rows for each (column, level) that training never saw."""
-    found: Counter[tuple[str, str]] = Counter()
-    for term in model.terms:
-        column = table.columns[term.column]
-        if isinstance(term, Lookup) and isinstance(term.partition, Groups) and isinstance(column, Categories):
-            known = term.partition.slot_of_level
-            if new := [at for at, level in enumerate(column.levels) if level not in known]:
-                rows = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-                found.update({(term.column, column.levels[at]): int(rows[at]) for at in new if rows[at]})
-    return found
-
-
-def unseen_notes(found: Counter[tuple[str, str]]) -> list[str]:
-    by_column: dict[str, Counter[str]] = {}
-    for (name, level), rows in found.most_common():
-        by_column.setdefault(name, Counter())[level] = rows
-    return [
-        f"{levels.total():,} {'row has' if levels.total() == 1 else 'rows have'} a level of {name!r} that training "
-        f"never saw ({listing(levels, 3)}), which counts as average risk."
-        for name, levels in by_column.items()
-    ]

@@ -15,6 +15,7 @@ from foldwise.data.atomic import write_files
 from foldwise.data.scoring import as_table, one_row
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.scoring import batch, model_file
+from foldwise.scoring.unused import Unused, known_levels, unseen_in_row
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.value = model
-        self._kinds = model.kinds
+        self._kinds, self._levels = model.kinds, known_levels(model)
 
     @property
     def classes(self) -> list[Label]:
@@ -69,8 +70,10 @@ class Predictor:
 
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         """Give None for a value that is missing."""
-        model = self.value
-        log_odds = model.log_odds_of(one_row(row, self._kinds, model.spelling))
+        model, row = self.value, one_row(row, self._kinds, self.value.spelling)
+        for note in unseen_in_row(self._levels, row):
+            warnings.warn(note, FoldwiseWarning, stacklevel=2)
+        log_odds = model.log_odds_of(row)
         probabilities = class_probabilities(log_odds, model.link, model.positive)
         chosen, shares = int(decide(probabilities, model.positive, model.threshold)[0]), probabilities[0].tolist()
         return Prediction(
@@ -99,8 +102,10 @@ class Predictor:
         return to_workbook(self.value)
 
     def _table(self, frame: Any) -> Table:
-        table = as_table(frame, self._kinds, self.value.spelling)
-        for note in batch.unseen_notes(batch.unseen_levels(self.value, table)):
+        unused = Unused(self.value)
+        table = as_table(frame, self._kinds, self.value.spelling, unused.unread)
+        unused.add(table)
+        for note in unused.notes():
             warnings.warn(note, FoldwiseWarning, stacklevel=3)
         return table
 

@@ -9,7 +9,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     sheet: str | None = None
     na: tuple[str, ...] = ()  # more spellings of "missing", in every column and in the target
     no_header: bool = False

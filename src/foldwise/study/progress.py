@@ -3,7 +3,11 @@
 
 class Progress:
     def note(self, message: str) -> None:
-        """Something was inferred or left out."""
+        """How the table is being read."""
+
+    def caution(self, message: str) -> None:
+        """Something in the table was left out, or taken for something else."""
+        self.note(message)
 
     def begin(self, work: str, steps: int | None = None) -> None:
         """A new stage starts."""

@@ -26,7 +26,7 @@ from foldwise.study.coefficients import coefficients
 from foldwise.study.columns import describe_columns
 from foldwise.study.leaderboard import described, leaderboard
 from foldwise.study.leaks import Finding, leaks, row_order
-from foldwise.study.measure import measure, unseen_labels
+from foldwise.study.measure import measure, overlap, unseen_labels
 from foldwise.study.performance import performance
 from foldwise.study.procedure import Choice, checked_against, choose_everywhere, honest_estimate
 from foldwise.study.profile import profile
@@ -43,7 +43,8 @@ def conduct(
     if options.scorecard and len(classes) > 2:
         raise FoldwiseError(f"A scorecard needs two classes, but {training.target!r} has {len(classes)}; merge some.")
     grid = _with_challengers(grid_for(options), options)
-    how = Splitting(options.folds, options.holdout, test is None, bool(options.group), bool(options.time), options.seed)
+    roles = training.roles
+    how = Splitting(options.folds, options.holdout, test is None, bool(roles.group), bool(roles.time), options.seed)
     data, plan = schedule(training, positive, how)
     independence = plan.independent_rows / training.class_weights
     aim = Aim(goal, options.confidence, independence) if goal else None
@@ -51,7 +52,7 @@ def conduct(
         data,
         training.target,
         classes,
-        training.roles.columns,
+        roles.columns,
         named_scorer(options.scoring, data),
         _card(options),
         options.seed,
@@ -66,7 +67,9 @@ def conduct(
         outcomes = [outcome]
     final = checked_against(final, aim, intervals) if aim else final
     seen = profile(data, final.model, final.out_of_fold)
-    model = msgspec.structs.replace(final.model, spelling=training.spelling, baseline=seen.baseline)
+    model = msgspec.structs.replace(
+        final.model, spelling=training.spelling, weight=roles.weight, baseline=seen.baseline
+    )
     measured = performance(outcomes, intervals, plan.method, classes, positive)
     found = list(leaks(data, classes))
     found += findings.about_estimate(
@@ -74,7 +77,7 @@ def conduct(
     )
     found += _about_choices(data, final, options)
     found += [*findings.about_rows(classes, plan.independent_rows, plan.copies), *findings.about_search(final.search)]
-    found += unseen_labels(test) if test else []
+    found += [*overlap(training, test), *unseen_labels(test)] if test else []
     return model, {
         "target": training.target,
         "classes": classes,

@@ -1,0 +1,79 @@
+"""Tables that would flatter a model, or quietly change its answers."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import foldwise as fw
+from tests.cli.running import run
+from tests.tables import loans
+
+QUICK = {"numeric": "zscore", "penalty": "l2"}
+
+
+def panel(name, spell=int):
+    """Four rows for each customer, with one label and one value of noise."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 150)
+    ids = [spell(number) for number in np.argsort(np.argsort(labels, kind="stable")) * 3 + 1000]
+    frame = pd.DataFrame({name: ids, "noise": rng.normal(size=150), "bad": labels})
+    return frame.loc[frame.index.repeat(4)].assign(more=rng.normal(size=600)).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize(("name", "spell"), [("id", int), ("Customer ID", "C{}".format), ("客户号", int)])
+def test_a_repeated_id_is_a_group_and_no_input(name, spell):
+    frame = panel(name, spell)
+    with pytest.warns(fw.FoldwiseWarning, match="one side of every split"):
+        study = fw.fit(frame, "bad", **QUICK)
+    assert study.estimate["roc_auc"].low < 0.5
+    assert study.estimate == fw.fit(frame, "bad", group=name, **QUICK).estimate
+
+
+def test_the_id_of_a_branch_is_an_input():
+    assert "branch_id" in fw.fit(panel("branch_id"), "bad", **QUICK).model.columns
+
+
+def test_test_rows_that_were_trained_on_are_a_leak():
+    frame = loans(900)
+    findings = fw.fit(frame[:600], "bad", test=frame[500:], **QUICK).findings
+    assert findings[0]["kind"] == "leak"
+    assert findings[0]["message"].startswith("25% of the test rows")
+    coarse = frame[["job", "bad"]].assign(age=frame["age"] // 5)
+    for honest in (frame, coarse):
+        assert "leak" not in [one["kind"] for one in fw.fit(honest[:600], "bad", test=honest[600:], **QUICK).findings]
+
+
+def test_python_users_hear_of_rows_without_labels_and_numbers_with_units():
+    frame = loans(300).astype({"bad": object})
+    frame.loc[:9, "bad"], frame["width"] = None, [f"{row % 40}.5mm" for row in range(300)]
+    with pytest.warns(fw.FoldwiseWarning) as caught:
+        fw.fit(frame, "bad", **QUICK)
+    unlabelled, units = (str(one.message) for one in caught)
+    assert unlabelled.startswith("Left out 10 of 300 rows")
+    assert "'width' is not read as numbers, as it has units" in units
+
+
+def test_scoring_names_what_it_cannot_use():
+    frame = loans(300)
+    with pytest.warns(fw.FoldwiseWarning, match="refused"):
+        model = fw.fit(frame.assign(age=["refused", *map(str, frame["age"][1:])]), "bad", **QUICK).model
+    with pytest.warns(fw.FoldwiseWarning, match="3 rows have a word among the numbers of 'age'"):
+        model.predict(frame[:3].assign(age="61 years"))
+    with pytest.warns(fw.FoldwiseWarning, match="No row has a value in 'income'"):
+        model.predict(frame.assign(income=np.nan))
+    with pytest.warns(fw.FoldwiseWarning, match="never saw"):
+        one = model.predict_one(frame.assign(job="pilot").iloc[0])
+    assert 0 < one.probability < 1
+
+
+def test_evaluate_weights_rows_as_the_fit_did(tmp_path):
+    frame, data = loans(600), tmp_path / "loans.csv"
+    frame.assign(w=np.where(frame["bad"] == frame["bad"][0], 9, 1)).to_csv(data, index=False)
+    fw.fit(data, "bad", weight="w", out=tmp_path / "run", **QUICK)
+    results = []
+    for given in ([], ["--weight", "w"]):
+        assert run("evaluate", tmp_path / "run", data, "--out", tmp_path / "later", *given).status == 0
+        results.append(json.loads((tmp_path / "later" / "result.json").read_text())["estimate"])
+    assert results[0] == results[1]
