@@ -164,7 +164,8 @@ def test_scoring_reads_cells_as_training_did(folder, numeric):
     np.testing.assert_allclose(
         pd.read_csv(io.StringIO(run("predict", "foldwise-run", "coded.csv").out))["probability"], expected
     )
-    np.testing.assert_allclose(model.predict_proba(pd.read_csv("coded.csv"))[:, 1], expected)
+    with pytest.warns(fw.FoldwiseWarning, match="'refused'"):
+        np.testing.assert_allclose(model.predict_proba(pd.read_csv("coded.csv"))[:, 1], expected)
     np.testing.assert_allclose(
         [model.predict_one(row).probability for row in pd.read_csv("coded.csv").to_dict("records")], expected
     )

@@ -130,7 +130,7 @@ def _is_note(row: Sequence[str], after_break: bool) -> bool:
 
 
 def footer_notes(footer: Grid) -> list[str]:
-    starts = [filled(row)[0][:40] for row in footer if filled(row)]
+    starts = [(_words(row) or filled(row))[0][:40] for row in footer if filled(row)]
     return [f"Skipped totals or notes under the table: {listing(starts)}."] if starts else []
 
 
