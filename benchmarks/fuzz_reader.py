@@ -21,9 +21,10 @@ from pathlib import Path
 import polars as pl
 
 import foldwise as fw
+from foldwise.data.roles import Roles
 from foldwise.data.scoring import load_labelled, read_columns
 from foldwise.data.source import open_source
-from foldwise.data.training import Roles, load_training
+from foldwise.data.training import load_training
 from foldwise.data.writing import write_frames
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions

@@ -15,9 +15,10 @@ import pytest
 from scipy import sparse
 
 from foldwise.blocks.disk import DiskBlocks
+from foldwise.data.roles import Roles
 from foldwise.data.scoring import as_table
 from foldwise.data.source import estimated_size, open_source
-from foldwise.data.training import Roles, load_training, training_from
+from foldwise.data.training import load_training, training_from
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 from tests.data.tables import (

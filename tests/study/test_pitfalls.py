@@ -77,3 +77,12 @@ def test_evaluate_weights_rows_as_the_fit_did(tmp_path):
         assert run("evaluate", tmp_path / "run", data, "--out", tmp_path / "later", *given).status == 0
         results.append(json.loads((tmp_path / "later" / "result.json").read_text())["estimate"])
     assert results[0] == results[1]
+
+
+def test_a_mistyped_group_and_months_written_as_decimals_are_pointed_out():
+    frame = loans(600).assign(month=2023 + np.arange(600) // 70 / 10)
+    with pytest.warns(fw.FoldwiseWarning) as caught:
+        fw.fit(frame, "bad", time="month", columns={"job": {"groups": [["clerck"], ["driver"]]}}, **QUICK)
+    groups, months = (str(one.message) for one in caught)
+    assert "'clerck', which no row has" in groups
+    assert "if it holds months" in months

@@ -78,6 +78,8 @@ def plan_reading(
                 notes.append(f"Dates in {roles.time!r} are read as {time.date_order}; --date-order overrides.")
         elif not seen.cells["numbers"]:
             raise FoldwiseError(f"The time column {roles.time!r} holds no dates or numbers; write dates as 2024-03-05.")
+        elif "fraction" in seen.signs and seen.low > 1900 and seen.high < 2100:
+            notes.append(f"{roles.time!r} is read as numbers, so 2023.10 is 2023.1; if it holds months, write 2023-10.")
     numeric = [reading.column for reading in (*inputs.values(), weight, time) if reading and reading.kind == "numeric"]
     marks = decimal_marks(evidence, numeric, source.options.decimal, source.separator, usual_mark)
     if not source.options.decimal:

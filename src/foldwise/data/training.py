@@ -16,23 +16,14 @@ from foldwise.core.table import Kind, Label, Rows
 from foldwise.data import kinds, passes
 from foldwise.data.convert import Reading
 from foldwise.data.evidence import Evidence
+from foldwise.data.inputs import ColumnInfo, choose_inputs
 from foldwise.data.labels import check_class_weights, class_positions, decide_classes, label_key
 from foldwise.data.names import find
-from foldwise.data.passes import Numbered, Place, Target
+from foldwise.data.passes import Place, Target
 from foldwise.data.roles import Roles, plan_reading
 from foldwise.data.source import Source, open_source
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
-
-__all__ = ["ColumnInfo", "Roles", "Training", "load_training", "training_from"]
-
-
-@dataclass(frozen=True)
-class ColumnInfo:
-    name: str
-    kind: Kind
-    used: bool
-    reason: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +69,7 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if unlabelled := extent.all_rows - extent.rows:
         notes.append(f"Left out {unlabelled:,} of {extent.all_rows:,} rows, which have no label in {name!r}.")
 
-    choice = _choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=True)
+    choice = choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=True)
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
@@ -135,7 +126,7 @@ def training_from(
     pieces, target = passes.placed(source, MemoryBlocks), Target(None, keep_unlabelled=True)
     survey = passes.survey(pieces, source.columns, target)
     extent, weights = kinds.Extent(len(labels), len(labels)), np.ones(len(labels)) if weights is None else weights
-    choice = _choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=False)
+    choice = choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=False)
     plan, notes = plan_reading(choice.inputs, roles, survey.evidence, source)
     blocks = passes.make_rows(pieces, plan, target, survey.rows, survey.rows).map(_with_labels, labels, weights)
     totals, spelling = (np.bincount(labels), np.bincount(labels, weights)), Spelling(forgiving=tuple(choice.forgiving))
@@ -156,56 +147,3 @@ def _class_rows(counts: list[Counter[str]], classes: tuple[Label, ...]) -> np.nd
         for label, count in labels.items():
             rows[piece, positions.get(label_key(label), -1)] += count
     return rows[:, :-1]
-
-
-@dataclass(frozen=True)
-class _Choice:
-    columns: list[ColumnInfo]
-    inputs: dict[str, Reading]
-    notes: list[str]
-    forgiving: list[str]
-
-
-def _choose_inputs(
-    pieces: Blocks[Numbered],
-    evidence: Mapping[str, Evidence],
-    roles: Roles,
-    target: Target,
-    extent: kinds.Extent,
-    guess_row_numbers: bool,
-) -> _Choice:
-    """A column whose kind the user gave is never taken for an id or for free text."""
-    given = {name: roles.given_kind(name) for name in evidence}
-    kind_of = {name: given[name] or kinds.infer_kind(seen) for name, seen in evidence.items()}
-    reasons = {
-        name: kinds.plain_reason(kind_of[name], seen, extent, guess_row_numbers and name not in roles.columns)
-        for name, seen in evidence.items()
-    } | roles.set_aside()
-    to_count = [
-        name
-        for name, kind in kind_of.items()
-        if not reasons[name]
-        and (kind == "categorical" or (kind == "numeric" and kinds.may_be_numeric_id(name, evidence[name])))
-    ]
-    levels, choice = {}, _Choice([], {}, [], [])
-    for name, distinct in passes.census(pieces, to_count, target).items():
-        if name not in roles.columns:
-            reasons[name] = kinds.distinct_reason(name, kind_of[name], evidence[name], distinct.values, extent)
-            if evidence[name].cells["words"] and (note := kinds.unit_note(name, distinct.values)):
-                choice.notes.append(note)
-        if kind_of[name] == "categorical" and not reasons[name]:
-            levels[name] = distinct.levels(name)
-            if len(levels[name]) + distinct.gaps < 2:
-                reasons[name] = "constant" if levels[name] else "empty"
-
-    for name, kind in kind_of.items():
-        reason = reasons[name]
-        choice.columns.append(ColumnInfo(name, "text" if reason == kinds.FREE_TEXT else kind, not reason, reason))
-        if not reason:
-            choice.inputs[name] = Reading(
-                name, kind, forgiving=evidence[name].cells["numbers"] > 0, levels=levels.get(name)
-            )
-            if (kind == "numeric" or not given[name]) and (note := kinds.kind_note(name, kind, evidence[name])):
-                choice.notes.append(note)
-                choice.forgiving.extend([name] if kind == "numeric" else [])
-    return choice

@@ -20,8 +20,9 @@ from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.blocks.threads import limited_to
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
+from foldwise.data.roles import Roles
 from foldwise.data.scoring import as_table
-from foldwise.data.training import Roles, Training, training_from
+from foldwise.data.training import Training, training_from
 from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
