@@ -25,6 +25,8 @@ from sklearn.preprocessing import StandardScaler
 import foldwise as fw
 from tests.tables import loans, matrix
 
+pytestmark = pytest.mark.filterwarnings("ignore:Left out 'id'")
+
 IRIS_CS = [1, 0.5, 0.1, 0.05, 0.01]
 
 

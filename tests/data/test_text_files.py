@@ -3,6 +3,8 @@
 import csv
 import gzip
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from foldwise.data.scoring import read_columns
@@ -32,6 +34,10 @@ FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 def written(form, missing=None, table=None):
     return lambda value: missing if value is None else format(value, form).translate(table or {})
+
+
+def subtotal(start, stop, first="", region=""):
+    return [first, "", "", sum(row[3] for row in TABLE[start:stop]), "", region, "", 3]
 
 
 VARIANTS = {
@@ -66,8 +72,8 @@ VARIANTS = {
     "header again": csv_text([*TABLE[:30], HEADER, *TABLE[30:]]),
     "total": csv_text([*TABLE, TOTAL]),
     "total, mean and notes": csv_text([*TABLE, ["合计", *TOTAL[1:]], ["Average", *TOTAL[1:]], [], ["Source: ledger"]]),
-    "subtotals": csv_text([*TABLE[:9], ["小计", *TOTAL[1:]], *TABLE[9:], ["Subtotal:", *TOTAL[1:]], TOTAL]),
-    "Excel's subtotals": csv_text([*TABLE[:3], ["", "", 9e7, 12, "", "EU Total", "", 1], *TABLE[3:]]),
+    "subtotals": csv_text([*TABLE[:9], subtotal(1, 9, "小计"), *TABLE[9:], subtotal(9, 61, "Subtotal:"), TOTAL]),
+    "Excel's subtotals": csv_text([*TABLE[:5], subtotal(1, 5, region="EU Total"), *TABLE[5:]]),
     "no-break spaces": CLEAN.replace("Asia, South", "Asia,\u00a0South", 3),
     "zero-width spaces": CLEAN.replace(",EU,", ",EU\u200b,", 3),
     "total named in a later column": csv_text([*TABLE, ["", "", 9e7, 12, "", "合计", "", 20]]),
@@ -186,9 +192,32 @@ def test_a_column_that_the_model_could_take_twice_is_named(tmp_path):
     assert source.skipped == ("More than one column is named 'x'; the first is used.",)
 
 
-def test_a_category_that_only_resembles_a_subtotal_is_kept(tmp_path):
-    path = saved(tmp_path, "cover,x,bad\nCare Total,1,0\nCare Part,2,1\nCare Total,,0\nBasic,4,1\n")
-    assert train(path).rows == 4
+@pytest.mark.parametrize("levels", [["total", "subtotal", "partial"], ["Care", "Care Total", "Basic"]])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_category_that_only_resembles_a_subtotal_is_kept(tmp_path, levels, seed):
+    rng = np.random.default_rng(seed)
+    body = [[rng.choice(levels), rng.integers(1, 20) if row % 9 else "", row % 2] for row in range(100)]
+    assert train(saved(tmp_path, csv_text([["cover", "x", "bad"], *body]))).rows == 100
+
+
+def test_a_full_last_row_is_no_total_for_a_word_in_it(tmp_path):
+    assert train(saved(tmp_path, "x,plan,bad\n1,Basic,0\n5,Basic,1\n2,Plus,0\n7,Total Care,1\n")).rows == 4
+
+
+def test_units_beside_a_nameless_first_column_are_no_names(tmp_path):
+    path = saved(tmp_path, ",height,weight,bad\nno.,cm,kg,\n1,170,60,0\n2,180,90,1\n")
+    assert open_source(path, ["bad"], ReadOptions()).columns[1:] == ("height", "weight", "bad")
+
+
+def test_month_ends_are_not_taken_for_years(tmp_path):
+    ends = pd.date_range("2010-01-31", periods=100, freq="ME")
+    table = [["day", "x", "bad"], *([f"{end:%d/%m/%y}", row % 7, row % 2] for row, end in enumerate(ends))]
+    assert times(train(saved(tmp_path, csv_text(table)), time="day"))[0] == (ends[0] - pd.Timestamp(0)).days
+
+
+def test_n_and_no_are_one_class_only_in_a_yes_or_no_target(tmp_path):
+    table = [["x", "bad"], *([row % 5, ["N", "NO", "S"][row % 3]] for row in range(12))]
+    assert train(saved(tmp_path, csv_text(table))).classes == ("N", "NO", "S")
 
 
 def test_a_last_row_that_only_resembles_a_total_is_kept(tmp_path):

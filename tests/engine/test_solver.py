@@ -75,6 +75,16 @@ def test_small_separable_sparse_tables_converge_under_a_weak_penalty(classes):
     np.testing.assert_allclose(model.coef_, fw.LogisticRegression(C=1e6).fit(X, y).coef_, atol=0.01)
 
 
+@pytest.mark.parametrize(("penalty", "classes"), [("l1", 2), ("l1", 4), ("elasticnet", 4)])
+def test_sparse_columns_on_wild_scales_converge(penalty, classes):
+    rng = np.random.default_rng(0)
+    scales = 10 ** rng.uniform(-1, 4, 1500)
+    X, y = sp.random_array((400, 1500), density=0.02, rng=rng) @ sp.diags_array(scales), rng.integers(0, classes, 400)
+    model = fw.LogisticRegression(penalty, l1_ratio=0.4).fit(X, y)
+    assert model.n_iter_ < newton.MOST_PASSES
+    assert violation(model, X, y) < 1e-4
+
+
 def test_wild_scales_and_outliers_converge():
     X, y = matrix(20_000, 5)
     X = X * [1e-8, 1, 1e6, 1, 1] + [0, 1e9, 0, 0, 0]

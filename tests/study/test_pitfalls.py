@@ -31,8 +31,23 @@ def test_a_repeated_id_is_a_group_and_no_input(name, spell):
     assert study.estimate == fw.fit(frame, "bad", group=name, **QUICK).estimate
 
 
-def test_the_id_of_a_branch_is_an_input():
-    assert "branch_id" in fw.fit(panel("branch_id"), "bad", **QUICK).model.columns
+def test_the_coarsest_id_groups_the_rows_even_with_a_gap():
+    frame = panel("customer_id", "C{}".format)
+    frame.insert(0, "account_id", frame["customer_id"] + np.tile(["a", "b"], 300))
+    frame["town"] = "near " + frame["customer_id"]
+    frame.iloc[0, 1] = None
+    with pytest.warns(fw.FoldwiseWarning, match="share 'customer_id'"):
+        assert fw.fit(frame, "bad", **QUICK).estimate["roc_auc"].low < 0.5
+    with pytest.warns(fw.FoldwiseWarning):
+        findings = fw.fit(frame[150:], "bad", test=frame[:150], **QUICK).findings
+    assert any("test rows share their 'customer_id'" in one["message"] for one in findings)
+    with pytest.warns(fw.FoldwiseWarning, match="Left out 'account_id'"):
+        fw.Classifier({"C": 1}).fit(frame.drop(columns="bad"), frame["bad"])
+
+
+@pytest.mark.parametrize("name", ["branch_id", "信号", "student_number"])
+def test_the_id_of_a_branch_and_other_lookalikes_are_inputs(name):
+    assert name in fw.fit(panel(name, lambda number: number - 900), "bad", **QUICK).model.columns
 
 
 def test_test_rows_that_were_trained_on_are_a_leak():
@@ -41,7 +56,9 @@ def test_test_rows_that_were_trained_on_are_a_leak():
     assert findings[0]["kind"] == "leak"
     assert findings[0]["message"].startswith("25% of the test rows")
     coarse = frame[["job", "bad"]].assign(age=frame["age"] // 5)
-    for honest in (frame, coarse):
+    idle = frame.copy()
+    idle.loc[500:750, ["income", "age", "job"]] = 0, 0, "clerk"
+    for honest in (frame, coarse, idle[["income", "age", "job", "bad"]]):
         assert "leak" not in [one["kind"] for one in fw.fit(honest[:600], "bad", test=honest[600:], **QUICK).findings]
 
 

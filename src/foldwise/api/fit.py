@@ -143,7 +143,8 @@ def _refuse_what_needs_memory(options: Options) -> None:
 
 def _test_rows(test: Any, training: Training, options: Options, where: Placement) -> Labelled:
     source, own = where.open(test, [training.target], options), training.roles
-    roles = Roles(training.target, weight=own.weight, group=own.group if own.group in source.columns else None)
+    group = own.group if own.group in source.columns else None
+    roles = Roles(training.target, weight=own.weight, group=group, group_has_gaps=own.group_has_gaps)
     tested = load_labelled(
         source, training.kinds, training.target, training.classes, roles, where.place, training.spelling
     )

@@ -29,6 +29,7 @@ class Evidence:
     point, comma            a number that only this decimal mark explains
     unsure point or comma   1.234 or 1,234
     dmy, mdy, unsure date   the same for the order of day and month
+    mid-month               a date that, read day first, neither starts nor ends a month
     """
 
     cells: Counter[str] = field(default_factory=Counter)
@@ -98,6 +99,10 @@ def _examine_words(column: Words) -> Evidence:
     return _examine_spellings(column, counts)
 
 
+def _month(days: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
+
+
 def _ends(dates: list[np.ndarray]) -> np.ndarray | None:
     joined = np.concatenate(dates) if dates else np.empty(0)
     return np.array([joined.min(axis=0), joined.max(axis=0)]) if len(joined) else None
@@ -122,6 +127,7 @@ def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
         "dmy": dmy & ~mdy,
         "mdy": mdy & ~dmy,
         "unsure date": dmy & mdy & (day_first != month_first),
+        "mid-month": dmy & (_month(day_first - 1) == _month(day_first + 1)),
     }
     figures = Evidence()
     if number.any():

@@ -22,13 +22,13 @@ _STRAY_SHARE = 0.05
 _SMALL_RANGE = 20  # whole numbers this close together, with a word among them, are grades: 1, 2, 3, "4+"
 _NEARLY_ALL = 0.9
 _ENOUGH_ROWS = 20  # with fewer, values are often all distinct by chance
-_ENOUGH_SUBJECTS = 50  # with fewer values, "card number" may well be a count
+_ENOUGH_SUBJECTS = 50  # fewer are too few groups to split by
 
 _MEASURE = r"^-?[0-9][0-9.,]* ?[\p{L}°℃㎡][\p{L}/²]{0,7}$"
 _ID_NAME = re.compile(
     r"(?i:(?<![a-z])(?:id|uuid|guid|key|index|idx|no|nr|number|serial|row|rownames?)\W*$|^id[_ ]|^unnamed: "
     r"|(?:account|app|case|client|cust|customer|loan|member|order|record|row|user)(?:id|no|num|number)$)"
-    r"|[a-z](?:ID|Id|No|Key|Number)$|号$|号码"
+    r"|[a-z](?:ID|Id|No|Key|Number)$|[编序账卡单证学工机户同据水案件款请]号|号码"
 )
 # Whom a row is about. Unlike a branch or a product, that is no input even where it repeats: it only recalls the label.
 _SUBJECT_NAME = re.compile(
@@ -109,7 +109,7 @@ def decimal_marks(
 
 def date_order(name: str, seen: Evidence, given: str | None) -> str:
     proven = {"dmy", "mdy"} & set(seen.signs)
-    if not given and seen.date_ends is not None:
+    if not given and "mid-month" in seen.signs and seen.date_ends is not None:
         by_day, by_year = seen.date_ends[1] - seen.date_ends[0]
         if by_year < by_day / 2:  # days of the month, taken for years, scatter over decades
             raise FoldwiseError(
@@ -158,7 +158,8 @@ def may_be_numeric_id(name: str, seen: Evidence) -> bool:
 def distinct_reason(name: str, kind: Kind, seen: Evidence, distinct: pl.Series, extent: Extent) -> str | None:
     """Why a column is left out, given its distinct values (or more of them than the limit)."""
     share = 1.0 if len(distinct) > limits.LEVELS else len(distinct) / max(1, seen.filled)
-    if len(distinct) >= _ENOUGH_SUBJECTS and _SUBJECT_NAME.search(name):
+    is_count = kind == "numeric" and seen.high < 1000 and name.lower().endswith("number")  # as in "student number"
+    if len(distinct) >= _ENOUGH_SUBJECTS and _SUBJECT_NAME.search(name) and not is_count:
         return "id" if share >= _NEARLY_ALL else REPEATED_ID
     if kind == "numeric":
         return "id" if share >= _NEARLY_ALL else None

@@ -14,14 +14,15 @@ from foldwise.data.numbers import NEVER_A_LABEL, is_gap, is_number, tidy
 from foldwise.errors import FoldwiseError, listing
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2})?")
-_SYNONYMS = {"true": "1", "false": "0", "y": "yes", "是": "yes", "n": "no", "否": "no"}
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+_ANSWERS = {"yes": "yes", "y": "yes", "是": "yes", "no": "no", "n": "no", "否": "no"}
 _MOST_NUMERIC_CLASSES = 100
 
 
 def label_key(label: object) -> str:
-    """Equal for labels that differ only in case, width or surrounding space; for 1, 1.0 and true; for yes and Y."""
+    """Equal for labels that differ only in case, width or surrounding space, and for 1, 1.0 and true."""
     text = tidy(level_text(label) or "").casefold()
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _SYNONYMS.get(text, text)
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTH_VALUES.get(text, text)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,16 @@ class Spelled:
 
 
 def class_positions(classes: Iterable[Label]) -> dict[str, int]:
-    return {label_key(label): position for position, label in enumerate(classes)}
+    positions = {label_key(label): position for position, label in enumerate(classes)}
+    if len(positions) == 2 and _are_answers(positions):
+        by_answer = {_ANSWERS[key]: position for key, position in positions.items()}
+        return {key: by_answer[answer] for key, answer in _ANSWERS.items()}
+    return positions
+
+
+def _are_answers(keys: Iterable[str]) -> bool:
+    """Among other labels, N and NO could be two classes."""
+    return {_ANSWERS.get(key) for key in keys} == {"yes", "no"}
 
 
 def check_class_count(target: str, spellings: Iterable[str], rows: int) -> None:
@@ -80,8 +90,9 @@ def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...]
     """The sorted classes, and notes. Each class takes its commonest spelling."""
     labels = [label for label in sorted(counts, key=lambda x: (-counts[x], x)) if label.lower() not in NEVER_A_LABEL]
     spellings: dict[str, list[str]] = {}
+    synonyms = _ANSWERS if _are_answers(map(label_key, labels)) else {}
     for label in labels:
-        spellings.setdefault(label_key(label), []).append(label)
+        spellings.setdefault(synonyms.get(key := label_key(label), key), []).append(label)
     check_class_count(target, spellings, counts.total())
     keys = [key for key in spellings if not is_gap(key)]
     notes = [f"The labels {listing(same)} are one class." for same in spellings.values() if len(same) > 1]

@@ -4,22 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from foldwise.data import limits
 from foldwise.data.names import distinct_names, is_numbered, name_key, numbered
-from foldwise.data.numbers import is_gap, is_number
+from foldwise.data.numbers import column_readings, is_gap, is_number, tidied
 from foldwise.errors import listing
 
 Grid = Sequence[Sequence[str]]
 
 HEAD_ROWS = 200  # searched for the header
 TAIL_ROWS = 40  # searched for totals and notes
+_TRIED_SUBTOTALS = 20
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.{0,20}|sum|summe|gesamt|[合总總小] ?[计計]:?")
-_SUBTOTAL = r"(?i)^(sub-? ?totals?|grand total|zwischensumme|[合总總小]\s*[计計])\s*[:：]?$"
-_GROUP_TOTAL = r"(?i)\s*(total|汇总|彙總|小[计計]|合[计計])$"
+_BARE_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|[合总總小] ?[计計]:?")
+_SUBTOTAL = r"(?i)(totals?|summe|汇总|彙總|[合总總小]\s*[计計])\s*[:：]?\s*$"
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?")
 _SIGN_OFF = re.compile(r"[^\d:]+:(?!//)")  # "Checked by: ..."
 _NOTE = re.compile(r".*:.*[^\W\d].*|[^\W\d].*:.*|[#*(].*[^\W\d].*|\S+( \S+){2,}|.*[,。].*[^\W\d].*")
@@ -66,7 +69,7 @@ def find_header(rows: Grid, wanted: Sequence[str], no_header: bool) -> Header | 
     if _continues_header(rows[at + 1 :], len(cells)):
         pairs = [(upper, lower.strip()) for upper, lower in zip(cells, rows[at + 1], strict=True)]
         # Headings that span columns leave gaps above the names. Without gaps, the lower row is taken for units.
-        spans = any(lower and not upper for upper, lower in pairs)
+        spans = any(lower and not upper for upper, lower in pairs[1:])
         cells = [lower or upper if spans and name_key(upper) not in keys else upper or lower for upper, lower in pairs]
         return Header(cells, at + 2, most, [f"header in rows {at + 1} and {at + 2}"])
     if at:  # a name merged over two rows lies in the upper one
@@ -113,7 +116,7 @@ def count_footer(tail: Grid, head: Grid, width: int) -> int:
 
 def _is_summary(row: Sequence[str], others: Grid, heading: re.Pattern[str]) -> bool:
     words = _words(row)
-    if len(words) != 1 or not heading.fullmatch(name_key(words[0])):
+    if len(words) != 1 or not (heading if words[0] == filled(row)[0] else _BARE_TOTAL).fullmatch(name_key(words[0])):
         return False
     return not any(words[0] in filled(other) for other in others)  # or else it is a category
 
@@ -146,16 +149,27 @@ def is_data(frame: pl.DataFrame, header: Sequence[str]) -> pl.Series:
             cells = frame[suspects].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
             same = pl.all_horizontal(pl.nth(at) == cell for at, cell in enumerate(pattern))
             kept.scatter(suspects.filter(cells.select(same).to_series()), False)
-    suspects = ((first == "") | first.str.contains(f"{_SUBTOTAL}|{_GROUP_TOTAL}")).arg_true()
+    suspects = ((first == "") | first.str.contains(_SUBTOTAL)).arg_true()
     return kept.scatter(_subtotals(frame, suspects), False) if len(suspects) else kept
 
 
 def _subtotals(frame: pl.DataFrame, suspects: pl.Series) -> list[int]:
-    """A heading such as East Total could be a category, so it counts only beneath East."""
-    found = []
+    """Such a heading could be a category, so most of its rows must also hold the sum of the rows above."""
+    found: list[int] = []
     for column in frame.select(pl.col(pl.String)):
-        cells, above = (one.gather(suspects).str.strip_chars() for one in (column, column.shift()))
-        group = cells.str.replace(_GROUP_TOTAL, "")
-        is_heading = cells.str.contains(_SUBTOTAL) | ((group != cells) & (group == above))
-        found += [at for at in suspects.filter(is_heading) if len(_words(frame.row(at))) == 1]
+        headed = suspects.filter(column.gather(suspects).str.contains(_SUBTOTAL)).to_list()
+        runs = list(pairwise([-1, *headed[:_TRIED_SUBTOTALS]]))
+        if runs and 2 * sum(_ends_in_sum(frame[last + 1 : at + 1]) for last, at in runs) >= len(runs):
+            found += [at for at in headed if len(_words(frame.row(at))) == 1]
     return found
+
+
+def _ends_in_sum(run: pl.DataFrame) -> bool:
+    for column in run.select(pl.all().cast(pl.String)) if run.height > 2 else ():
+        if is_number(column[-1] or ""):
+            readings = np.nan_to_num(column_readings(tidied(column.fill_null(""))))
+            parts, whole = readings[:, :-1], readings[:, -1]
+            is_telling = abs(whole) > np.maximum(abs(parts).max(axis=1), 9)  # small counts add up by chance
+            if (is_telling & np.isclose(parts.sum(axis=1), whole, rtol=1e-4)).any():
+                return True
+    return False

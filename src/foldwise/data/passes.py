@@ -60,6 +60,7 @@ class Plan:
     weight: Reading | None = None
     time: Reading | None = None
     group: str | None = None
+    group_has_gaps: bool = False
 
 
 def placed(source: Source, place: Place) -> Blocks[Numbered]:
@@ -167,6 +168,10 @@ def _rows_of_piece(item: Numbered, plan: Plan, target: Target, before: list[int]
         column = cells.columns[plan.group]
         assert not isinstance(column, Matrix)
         groups = level_hashes(column)
+        if plan.group_has_gaps:
+            groups = np.where(
+                groups == 0, np.arange(cells.rows, dtype=np.uint64) + np.uint64(first[number] + 1), groups
+            )
         _refuse_gaps(groups == 0, cells, "group", plan.group)
     return Rows(table_of(cells, plan.inputs), labels, weights, first[number], groups, times)
 

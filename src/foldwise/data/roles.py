@@ -25,6 +25,7 @@ class Roles:
     group: str | None = None
     time: str | None = None
     columns: Mapping[str, ColumnSettings] = field(default_factory=dict)
+    group_has_gaps: bool = False  # where the user named no group, a row with no id is a group by itself
 
     def with_row_roles(self, columns: Sequence[str]) -> Roles:
         """With the weight, group and time columns spelled as the source has them."""
@@ -92,4 +93,4 @@ def plan_reading(
         return replace(reading, decimal=",") if marks.get(reading.column) == "," else reading
 
     inputs = {name: marked(reading) for name, reading in inputs.items()}
-    return Plan(inputs, weight and marked(weight), time and marked(time), roles.group), notes
+    return Plan(inputs, weight and marked(weight), time and marked(time), roles.group, roles.group_has_gaps), notes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +14,6 @@ from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Rows
 from foldwise.data import kinds, passes
 from foldwise.data.convert import Reading
-from foldwise.data.evidence import Evidence
 from foldwise.data.inputs import ColumnInfo, choose_inputs
 from foldwise.data.labels import check_class_weights, class_positions, decide_classes, label_key
 from foldwise.data.names import find
@@ -73,10 +71,11 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
-    repeated = [one.name for one in choice.columns if one.reason == kinds.REPEATED_ID]
-    if repeated and roles.group is None and roles.time is None:
-        roles, note = _grouped_by_id(roles, repeated, survey.evidence, extent)
-        notes.append(note)
+    if choice.repeated_ids and roles.group is None and roles.time is None:
+        # Rows about one customer are alike, so a split between them would flatter the model. Accounts lie in customers.
+        coarsest = min(choice.repeated_ids, key=choice.repeated_ids.__getitem__)
+        roles = replace(roles, group=coarsest, group_has_gaps=True)
+        notes.append(f"Rows that share {coarsest!r} stay on one side of every split; --group or --drop overrides.")
     dates = {
         one.name: Reading(
             one.name, "date", date_order=kinds.likely_date_order(survey.evidence[one.name]), forgiving=True
@@ -104,17 +103,6 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
         spelling,
         tuple(dates),
     )
-
-
-def _grouped_by_id(
-    roles: Roles, names: list[str], evidence: Mapping[str, Evidence], extent: kinds.Extent
-) -> tuple[Roles, str]:
-    """Rows about one customer are alike, so a split between them would flatter the model."""
-    for name in names:
-        if evidence[name].filled == extent.rows:
-            note = f"Rows that share {name!r} stay on one side of every split; --group or --drop overrides."
-            return replace(roles, group=name), note
-    return roles, f"The id {names[0]!r} repeats; fill its gaps so that its rows can stay on one side of every split."
 
 
 def training_from(

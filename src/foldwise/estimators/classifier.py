@@ -101,6 +101,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             text = [self.text] if isinstance(self.text, str) else self.text
             roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
             training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
+            _warn_of_losses(training)
             positive = positive_class(training.classes, training.class_weights, self.positive)
             goal = goal_for(self.goal, positive)
             self.positive_ = None if positive is None else self.classes_[positive]
@@ -232,6 +233,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
+
+
+def _warn_of_losses(training: Training) -> None:
+    left_out = [
+        f"{one.name!r} ({one.reason})" for one in training.columns if one.reason not in (None, "constant", "empty")
+    ]
+    note = f"Left out {', '.join(left_out)}; a `kind` in `columns` overrides."
+    for message in [*training.notes, *[note] * bool(left_out)]:
+        warnings.warn(message, FoldwiseWarning, stacklevel=3)
 
 
 def _with_groups(rows: Rows, codes: np.ndarray) -> Rows:

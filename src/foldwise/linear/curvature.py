@@ -20,11 +20,11 @@ _DAMPING = 1e-10
 
 class Curvature:
     def __init__(self, hessian: Hessian, earlier: "Curvature | None" = None) -> None:
-        """What `earlier` learned is kept where it fills in for a partial Hessian."""
+        """What `earlier` learned is kept."""
         self.hessian = hessian
         self.is_full = len(hessian.blocks) == 1 and hessian.dense == hessian.diagonal.shape[1]
         self._damping = _DAMPING * hessian.diagonal + 1e-18 * hessian.diagonal[:, 0].sum() + 1e-200
-        self._secants: Secants | None = earlier._secants if earlier and not self.is_full else None
+        self._secants: Secants | None = earlier._secants if earlier else None
         self._summed: tuple[Penalty, np.ndarray] | None = None
         self._factored: tuple[Penalty, list[np.ndarray]] | None = None
         self._updated: np.ndarray | None = None
@@ -58,6 +58,17 @@ class Curvature:
         l1, signed = np.tile(penalty.l1, len(at)), np.tile(penalty.signed, len(at))
         slope = (point.gradient + penalty.l2 * at).ravel()
         return lasso_minimum(matrix, slope, at.ravel(), l1, signed).reshape(at.shape) - at
+
+    def bare_promise(self, violation: np.ndarray, penalty: Penalty) -> float:
+        return float(np.vdot(violation, violation / self._diagonal(penalty)))
+
+    def resembles(self, point: Point, penalty: Penalty) -> bool:
+        """Whether the Hessian there is this one times about one factor, so that what was learned still holds."""
+        assert point.hessian is not None
+        if self.is_full or not (penalty.is_smooth and penalty.l2.any()):
+            return False
+        growth = (point.hessian.diagonal + self._damping + penalty.l2) / self._diagonal(penalty)
+        return bool(np.log(growth).std() < 0.5)
 
     def variances(self, penalty: Penalty) -> np.ndarray:
         """The diagonal of the inverse penalised Hessian: each coefficient's posterior variance."""

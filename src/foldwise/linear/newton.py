@@ -62,19 +62,34 @@ class Iterate:
         at = self.point.coefficients
         if self._share == 1.0:
             self._violation = self.penalty.violation(at, self.point.gradient)
-            self._step = self.curvature.step(self.point, self.penalty, self._violation)
-            self._promise = -self._slope(self._step)
-            self.converged = self._promise <= tolerance * self.base_loss
+            self._plan_step()
+            bar = tolerance * self._yardstick()
+            if self._promise <= bar and self._is_misled(bar):
+                self.curvature = Curvature(self.curvature.hessian)
+                self._plan_step()
+            self.converged = self._promise <= bar
         self.trial = at + self._share * self._step
         if not (self.penalty.is_smooth or self.curvature.is_full):
             self.trial[(self.trial * at < 0) & ((self.penalty.l1 > 0) | self.penalty.signed)] = 0.0
-            if len(at) > 1 and not self.penalty.l2.any():
-                # Only the penalty sees a shift common to all classes, and it is least where their median is 0.
-                ordered = np.sort(self.trial, axis=0)
-                self.trial -= np.clip(0.0, ordered[(len(at) - 1) // 2], ordered[len(at) // 2]) * (self.penalty.l1 > 0)
+            if len(at) > 1:
+                self.trial -= self.penalty.best_shift(self.trial)
         # The last step is too short to need checking, and brings the answer closer for free.
         self.solution = self.trial if self.converged else at
         return not self.converged
+
+    def _plan_step(self) -> None:
+        self._step = self.curvature.step(self.point, self.penalty, self._violation)
+        self._promise = -self._slope(self._step)
+
+    def _yardstick(self) -> float:
+        """The base loss; or less where a penalised model has all but separated the classes, and little loss is left."""
+        if 100 * self.point.loss > self.base_loss or not (cost := self.penalty.value(self.point.coefficients)):
+            return self.base_loss
+        return min(max(100 * (self.point.loss + cost), 1e-4 * self.base_loss), self.base_loss)
+
+    def _is_misled(self, bar: float) -> bool:
+        """What was learned from old moves can shrink a step to nothing. The bare diagonal gives a second opinion."""
+        return not self.curvature.is_full and self.curvature.bare_promise(self._violation, self.penalty) > 1e3 * bar
 
     def _slope(self, step: np.ndarray) -> float:
         at, penalty = self.point.coefficients, self.penalty
@@ -96,7 +111,7 @@ class Iterate:
             self.setbacks += self._share < 1.0
             self.point, self._share, self._steps = new, 1.0, self._steps + 1
             if new.hessian:
-                self._anchor_at(new, self.curvature)
+                self._anchor_at(new, self.curvature if self.curvature.resembles(new, self.penalty) else None)
         elif not aims_again:
             best = 0.5 * expected / (expected - gain)  # the bottom of the parabola through what is known
             self._share *= min(best, 0.5) if best > 0.1 else 0.1

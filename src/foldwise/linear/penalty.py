@@ -16,6 +16,16 @@ class Penalty:
         squares = 0.5 * np.vdot(coefficients * self.l2, coefficients)
         return float(squares if self.is_smooth else squares + (np.abs(coefficients) @ self.l1).sum())
 
+    def best_shift(self, coefficients: np.ndarray) -> np.ndarray:
+        """Only the penalty sees a shift common to all classes. The best is a median, drawn to the mean by any L2."""
+        classes = len(coefficients)
+        if not self.l2.any():
+            ordered = np.sort(coefficients, axis=0)
+            return np.clip(0.0, ordered[(classes - 1) // 2], ordered[classes // 2]) * (self.l1 > 0)
+        reach = np.divide(self.l1, self.l2, out=np.zeros(len(self.l1)), where=self.l2 > 0)
+        turns = coefficients.mean(axis=0) + np.linspace(-1, 1, classes + 1)[:, None] * reach
+        return np.sort(np.vstack([coefficients, turns]), axis=0)[classes] * (self.l1 > 0)
+
     def violation(self, coefficients: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The smallest subgradient of loss plus penalty, which is zero exactly at the optimum."""
         slope = gradient + self.l2 * coefficients

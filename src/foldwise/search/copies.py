@@ -12,7 +12,7 @@ from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import mix, uniform
 from foldwise.core.table import Categories, Numbers, Rows, Table, Texts
 
-_MOST_VALUES, _MOST_COMPARED = 4_000_000, 500_000
+_MOST_VALUES = 4_000_000
 _CHANCE = 0.01
 _LEAST_DISTINCT = 30
 
@@ -79,36 +79,6 @@ def find_copies(blocks: Blocks[Rows], rows: int) -> tuple[int, np.ndarray] | Non
         return None
     coinciding = np.concatenate([distinct[is_default], distinct[repeated[~is_copy]]])
     return round((repeats[repeated[is_copy]] - 1).sum() / share), np.sort(coinciding)
-
-
-def share_trained_on(training: Blocks[Rows], test: Blocks[Rows], rows: int) -> float:
-    """The share of test rows that are also training rows, or 0 where chance would explain it."""
-    like = test.first(_no_rows)
-    share = min(1.0, _MOST_COMPARED / rows)
-    trained, tested = (np.concatenate(list(one.each(_keys_as, like, share))) for one in (training, test))
-    if not (len(trained) and len(tested)):
-        return 0.0
-    distinct, repeats = np.unique(trained, return_counts=True)
-    # A new row coincides with a training row about as often as one training row does with another.
-    found, expected = np.isin(tested, distinct).mean(), 1.0 - (repeats == 1).sum() / len(trained)
-    noise = np.sqrt(expected * (1 - expected) * (1 / len(tested) + 2 / len(trained)))
-    return float(found) if found > expected + 4 * noise + 0.02 else 0.0
-
-
-def _no_rows(rows: Rows) -> Table:
-    return rows.table.take(np.arange(0))
-
-
-def _keys_as(rows: Rows, like: Table, share: float) -> np.ndarray:
-    """Of a sample, with the columns of `like` and its numbering of the levels."""
-    columns = {name: rows.table.columns[name] for name in like.columns}
-    for name, other in like.columns.items():
-        if isinstance(other, Categories) and isinstance(own := columns[name], Categories):
-            codes = {level: code for code, level in enumerate(other.levels)}
-            renumbered = np.array([*(codes.get(level, -2) for level in own.levels), -1])
-            columns[name] = Categories(renumbered[own.codes], other.levels)
-    keys = content_keys(Table(columns, rows.table.rows))
-    return keys[uniform(keys) < share]
 
 
 def _mostly_chance(is_mixed: np.ndarray, labels: np.ndarray) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.core.model import class_probabilities
@@ -40,11 +42,15 @@ class Foreign:
 
 
 def fit_estimator(estimator: Any, matrix: Any, labels: np.ndarray, weights: np.ndarray) -> Any:
-    if (weights == 1).all():
-        return clone(estimator).fit(matrix, labels)
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise FoldwiseError(f"{type(estimator).__name__} takes no sample weights; leave it or the weights out.")
-    return clone(estimator).fit(matrix, labels, sample_weight=weights)
+    name, weighting = type(estimator).__name__, {} if (weights == 1).all() else {"sample_weight": weights}
+    if weighting and not has_fit_parameter(estimator, "sample_weight"):
+        raise FoldwiseError(f"{name} takes no sample weights; leave it or the weights out.")
+    try:
+        return clone(estimator).fit(matrix, labels, **weighting)
+    except TypeError as error:
+        if issparse(matrix) and not get_tags(estimator).input_tags.sparse:
+            raise FoldwiseError(f"{name} cannot take text or other sparse columns; leave it or them out.") from error
+        raise
 
 
 def fit_regression(

@@ -17,7 +17,8 @@ _TOO_GOOD = 0.999
 def about_estimate(intervals: dict[str, Interval], base_log_loss: float, has_leak: bool) -> Iterator[Finding]:
     auc, loss = intervals["roc_auc"], intervals["log_loss"]
     if auc.low <= 0.5 or (loss.value >= base_log_loss and auc.low < 0.6):
-        message = f"The model shows no clear skill over the base rate: its AUC is {auc}, and chance is 0.5."
+        cause = "and chance is 0.5" if auc.low <= 0.5 else "but its log loss is no better than the base rate's"
+        message = f"The model shows no clear skill over the base rate: its AUC is {auc}, {cause}."
         yield Finding("no_skill", None, message)
     elif auc.value >= _TOO_GOOD and not has_leak:
         message = (

@@ -6,11 +6,9 @@ from foldwise.core.hashing import bucket_of
 from foldwise.core.model import Model
 from foldwise.core.table import Rows
 from foldwise.data.scoring import Labelled
-from foldwise.data.training import Training
 from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.intervals import Interval, estimate
 from foldwise.metrics.outcome import Judge, Outcome
-from foldwise.search.copies import share_trained_on
 from foldwise.search.parts import Units, census
 from foldwise.study.leaks import Finding
 
@@ -28,13 +26,6 @@ def _outcome(rows: Rows, model: Model, judge: Judge) -> Outcome:
     known = np.flatnonzero(rows.labels >= 0)
     buckets = bucket_of(Units().keys(rows)[known])
     return judge.outcome(model.probabilities(rows.table)[known], rows.labels[known], rows.weights[known], buckets)
-
-
-def overlap(training: Training, test: Labelled) -> list[Finding]:
-    if not (share := share_trained_on(training.blocks, test.blocks, max(training.rows, test.rows))):
-        return []
-    message = f"{share:.0%} of the test rows are also training rows, so the estimate is too high; remove them from one."
-    return [Finding("leak", None, message)]
 
 
 def unseen_labels(labelled: Labelled) -> list[Finding]:

@@ -26,7 +26,8 @@ from foldwise.study.coefficients import coefficients
 from foldwise.study.columns import describe_columns
 from foldwise.study.leaderboard import described, leaderboard
 from foldwise.study.leaks import Finding, leaks, row_order
-from foldwise.study.measure import measure, overlap, unseen_labels
+from foldwise.study.measure import measure, unseen_labels
+from foldwise.study.overlap import overlap
 from foldwise.study.performance import performance
 from foldwise.study.procedure import Choice, checked_against, choose_everywhere, honest_estimate
 from foldwise.study.profile import profile
