@@ -1,4 +1,7 @@
-"""The search on shapes and inputs that it was not tuned to: z-score and one-hot, L2, five folds, five values of C."""
+"""The search on shapes and inputs that it was not tuned to: z-score and one-hot, L2, five folds, five values of C.
+
+The peer scales and encodes once for all the folds. That saves it time and, on 200 rows, shifts its log loss.
+"""
 
 import warnings
 
@@ -18,7 +21,6 @@ TITLE = "Other shapes"
 
 
 def peer(X, y, jobs):
-    """Prepared once for all the folds, which favours the peer."""
     steps = StandardScaler()
     if hasattr(X, "dtypes"):
         steps = make_column_transformer(

@@ -1,4 +1,7 @@
-"""`fit_transform` of each transformer against its scikit-learn or pandas counterpart."""
+"""`fit_transform` of each transformer against its scikit-learn or pandas counterpart.
+
+Past 200,000 rows KBinsDiscretizer learns from a sample, so its bins then differ from the exact ones.
+"""
 
 from functools import partial
 
@@ -23,7 +26,6 @@ def forms(array, frame_values):
 
 
 def number_pairs():
-    # On more than 200,000 rows KBinsDiscretizer learns from a sample, so its bins then differ from the exact ones.
     bins = partial(preprocessing.KBinsDiscretizer, 10, encode="ordinal", random_state=0)
     yield "z-score", fw.Scaler("zscore"), preprocessing.StandardScaler()
     yield "Min-max", fw.Scaler("minmax"), preprocessing.MinMaxScaler()

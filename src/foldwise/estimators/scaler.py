@@ -55,7 +55,7 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
-        return self._scaled(*self._fit(X, sample_weight))
+        return self._scaled(*self._fit(X, sample_weight), is_checked=sample_weight is None)
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "centre_")
@@ -107,12 +107,12 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._ends = np.where(summary.weight > 0, [summary.low, summary.high], 0.0)
         return features, matrix
 
-    def _scaled(self, features: Features, matrix: np.ndarray) -> np.ndarray:
+    def _scaled(self, features: Features, matrix: np.ndarray, is_checked: bool = False) -> np.ndarray:
         (start, end), out = self._range(), np.empty_like(matrix, np.float64, subok=False)
 
         def fill(rows: slice) -> None:
             values, part = matrix[rows], out[rows]
-            if (infinite := np.isinf(values)).any():
+            if not is_checked and (infinite := np.isinf(values)).any():
                 _refuse_infinite(infinite.any(axis=0), features)
             np.subtract(np.clip(values, *self._ends) if self.clip else values, self.centre_, out=part)
             part /= self._unit  # unlike multiplying by the reciprocal, this takes the maximum to exactly 1
