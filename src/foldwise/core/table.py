@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ Kind = Literal["numeric", "categorical", "text", "date", "matrix"]
 Label = bool | int | float | str
 Selection = np.ndarray | slice
 
+TRUTH_DIGITS = {"true": "1", "false": "0"}  # as labels, these are the same
 NO_BREAK_SPACE = "\u00a0"  # comes with text pasted from the web, and looks like a space
 ZERO_WIDTH = "\u200b\ufeff"
 _PADDING = ZERO_WIDTH + "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -49,6 +50,13 @@ class Categories:
 
     def take(self, rows: Selection) -> Categories:
         return Categories(self.codes[rows], self.levels)
+
+    def rows_outside(self, known: Container[str]) -> dict[str, int]:
+        """The rows of each level that occurs but is not known."""
+        if not (new := [at for at, level in enumerate(self.levels) if level not in known]):
+            return {}
+        rows = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+        return {self.levels[at]: int(rows[at]) for at in new if rows[at]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,13 +32,13 @@ def date_readings(texts: pl.Series) -> np.ndarray:
     """Each tidied text read in each of the orders dmy, mdy and ymd, as (3, texts). NaN where it is no date."""
     values = np.full((3, len(texts)), np.nan)
     unread = np.flatnonzero(texts.str.contains(_LIKELY).to_numpy())
+    candidates = texts.gather(unread).str.to_lowercase()
+    for chinese, half in (("上午", "am"), ("下午", "pm")):
+        candidates = candidates.str.replace(f"{chinese} ?(.+)", f"$1 {half}")
     for spelling, reversible in _SPELLINGS:
         if not len(unread):
             break
         pattern = f"^{_WEEKDAY}{spelling}{_CLOCK}$"
-        candidates = texts.gather(unread).str.to_lowercase()
-        for chinese, half in (("上午", "am"), ("下午", "pm")):
-            candidates = candidates.str.replace(f"{chinese} ?(.+)", f"$1 {half}")
         fits = candidates.str.contains(pattern).to_numpy()
         if fits.any():
             year, month, day, clock = _parts(candidates.filter(fits).str.extract_groups(pattern).struct.unnest())
@@ -46,7 +46,7 @@ def date_readings(texts: pl.Series) -> np.ndarray:
             if reversible:
                 values[1, unread[fits]] = _days(year, day, month) + clock
                 values[2, unread[fits]] = _days(day, month, year) + clock
-            unread = unread[~fits]
+            unread, candidates = unread[~fits], candidates.filter(~fits)
     return values
 
 

@@ -127,8 +127,9 @@ def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
         "dmy": dmy & ~mdy,
         "mdy": mdy & ~dmy,
         "unsure date": dmy & mdy & (day_first != month_first),
-        "mid-month": dmy & (_month(day_first - 1) == _month(day_first + 1)),
     }
+    if dmy.any():
+        shown["mid-month"] = dmy & (_month(day_first - 1) == _month(day_first + 1))
     figures = Evidence()
     if number.any():
         shown["code"] = column.tidied.str.contains("^(?:0[0-9]+|-?[0-9]{16,})$").to_numpy()

@@ -57,11 +57,10 @@ def infer_kind(seen: Evidence) -> Kind:
 def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
     """What the user should know about a column that is neither all numbers nor mostly words."""
     numbers, strays = seen.cells["numbers"], seen.filled - seen.cells["numbers"]
-    examples = listing(text[:30] for text in seen.strays)
     if kind == "numeric" and numbers:
         return stray_note(name, seen)
     if kind == "categorical" and numbers > strays and "declared" not in seen.signs:
-        cause = f"words such as {examples}" if strays else f"codes such as {seen.signs['code']!r}"
+        cause = f"words such as {_examples(seen)}" if strays else f"codes such as {seen.signs['code']!r}"
         return f'Column {name!r} is read as categories, as it holds {cause}; kind = "numeric" in --config overrides.'
     return None
 
@@ -69,8 +68,11 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
 def stray_note(name: str, seen: Evidence) -> str | None:
     if not (strays := seen.filled - seen.cells["numbers"]):
         return None
-    examples = listing(text[:30] for text in seen.strays)
-    return f"Column {name!r} is read as numbers, with {strays:,} other cells ({examples}) as missing."
+    return f"Column {name!r} is read as numbers, with {strays:,} other cells ({_examples(seen)}) as missing."
+
+
+def _examples(seen: Evidence) -> str:
+    return listing(text[:30] for text in seen.strays)
 
 
 def unit_note(name: str, distinct: pl.Series) -> str | None:

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.core.table import Label, Matrix, level_text
+from foldwise.core.table import TRUTH_DIGITS, Label, Matrix, level_text
 from foldwise.data import limits
 from foldwise.data.cells import Found
 from foldwise.data.numbers import NEVER_A_LABEL, is_gap, is_number, tidy
 from foldwise.errors import FoldwiseError, listing
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2})?")
-_TRUTH_VALUES = {"true": "1", "false": "0"}
 _ANSWERS = {"yes": "yes", "y": "yes", "是": "yes", "no": "no", "n": "no", "否": "no"}
 _MOST_NUMERIC_CLASSES = 100
 
@@ -22,7 +21,7 @@ _MOST_NUMERIC_CLASSES = 100
 def label_key(label: object) -> str:
     """Equal for labels that differ only in case, width or surrounding space, and for 1, 1.0 and true."""
     text = tidy(level_text(label) or "").casefold()
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTH_VALUES.get(text, text)
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else TRUTH_DIGITS.get(text, text)
 
 
 @dataclass(frozen=True)

@@ -172,12 +172,15 @@ def _open_files(data: Any, wanted: Sequence[str], options: ReadOptions, piece_by
         share_types(pieces)
     what = repr(paths[0].name) + (f" and {len(paths) - 1:,} more files" if len(paths) > 1 else "")
     skipped = dict.fromkeys(note for file in files for note in file.skipped)
-    if twice := [name for name in wanted if f"{name}.1" in first.columns and f"{name}.1" not in wanted]:
+    others = set(first.columns) - set(wanted)
+    if twice := [name for name in wanted if f"{name}.1" in others]:
         skipped[f"More than one column is named {listing(twice)}; the first is used."] = None
-    notes = (f"Read {what}: {', '.join(first.inferred)}, {len(first.columns):,} columns.",), tuple(skipped)
+    manner = f"Read {what}: {', '.join(first.inferred)}, {len(first.columns):,} columns."
     size = sum(map(_file_size, paths))
     pieces = pieces or [HeldPiece(first.columns, _no_rows(first.columns))]
-    return Source(tuple(first.columns), tuple(pieces), options, size, tuple(paths), *notes, first.separator)
+    return Source(
+        tuple(first.columns), tuple(pieces), options, size, tuple(paths), (manner,), tuple(skipped), first.separator
+    )
 
 
 def _no_rows(columns: Sequence[str]) -> Any:

@@ -239,8 +239,10 @@ def _warn_of_losses(training: Training) -> None:
     left_out = [
         f"{one.name!r} ({one.reason})" for one in training.columns if one.reason not in (None, "constant", "empty")
     ]
-    note = f"Left out {', '.join(left_out)}; a `kind` in `columns` overrides."
-    for message in [*training.notes, *[note] * bool(left_out)]:
+    messages = list(training.notes)
+    if left_out:
+        messages.append(f"Left out {', '.join(left_out)}; a `kind` in `columns` overrides.")
+    for message in messages:
         warnings.warn(message, FoldwiseWarning, stacklevel=3)
 
 

@@ -107,11 +107,9 @@ class SlotTransformer(TransformerMixin, BaseEstimator):
             groups = self._layout.codings[at].partition
             if not (isinstance(groups, Groups) and isinstance(column, Categories)):
                 continue
-            new = [code for code, level in enumerate(column.levels) if level not in groups.slot_of_level]
-            rows = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:][new] if new else np.zeros(0)
-            if rows.any():
-                names = listing(column.levels[code] for code, count in zip(new, rows, strict=True) if count)
-                message = f"Column {self._keys[at]!r} has {rows.sum():,} row(s) with a level unseen at fit: {names}"
+            if new := column.rows_outside(groups.slot_of_level):
+                rows, names = sum(new.values()), listing(new)
+                message = f"Column {self._keys[at]!r} has {rows:,} row(s) with a level unseen at fit: {names}"
                 if self.unseen == "error":
                     raise FoldwiseError(f"{message}; refit with those levels, or set unseen='warn'.")
                 warnings.warn(f"{message}.", FoldwiseWarning, stacklevel=4)

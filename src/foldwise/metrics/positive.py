@@ -5,16 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldwise.core.table import level_text
+from foldwise.core.table import TRUTH_DIGITS, level_text
 from foldwise.errors import FoldwiseError, suggestion
-
-_TRUTH_VALUES = {"False": "0", "True": "1"}
 
 
 def label_key(label: object) -> str | None:
     """Equal for 1, 1.0, "1" and True; None for a missing label."""
     text = level_text(label)
-    return text and _TRUTH_VALUES.get(text, text)
+    return text and TRUTH_DIGITS.get(text.lower(), text)
 
 
 def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: object = None) -> int | None:

@@ -40,9 +40,7 @@ class Unused:
         for name, known in self._known.items():
             column = table.columns[name]
             assert isinstance(column, Categories)
-            if new := [at for at, level in enumerate(column.levels) if level not in known]:
-                rows = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-                self._unseen.update({(name, column.levels[at]): int(rows[at]) for at in new if rows[at]})
+            self._unseen.update({(name, level): rows for level, rows in column.rows_outside(known).items()})
 
     def notes(self) -> list[str]:
         notes = [
