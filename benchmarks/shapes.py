@@ -1,6 +1,7 @@
-"""The search on shapes and inputs that it was not tuned to: z-score and one-hot, L2, five folds, five values of C.
+"""The search on other shapes and inputs: z-score and one-hot, L2, five folds, five values of C.
 
 The peer scales and encodes once for all the folds. That saves it time and, on 200 rows, shifts its log loss.
+The solver's settings for wide tables were chosen on the two here, so their ratios may flatter it.
 """
 
 import warnings
