@@ -30,7 +30,6 @@ class Choice:
     inputs: dict[str, Reading]
     notes: list[str]
     forgiving: list[str]
-    repeated_ids: dict[str, int]  # with their numbers of values
 
 
 def choose_inputs(
@@ -54,12 +53,10 @@ def choose_inputs(
         if not reasons[name]
         and (kind == "categorical" or (kind == "numeric" and kinds.may_be_numeric_id(name, evidence[name])))
     ]
-    levels, choice = {}, Choice([], {}, [], [], {})
+    levels, choice = {}, Choice([], {}, [], [])
     for name, distinct in passes.census(pieces, to_count, target).items():
         if name not in roles.columns:
             reasons[name] = kinds.distinct_reason(name, kind_of[name], evidence[name], distinct.values, extent)
-            if reasons[name] == kinds.REPEATED_ID:
-                choice.repeated_ids[name] = len(distinct.values)
             if evidence[name].cells["words"] and (note := kinds.unit_note(name, distinct.values)):
                 choice.notes.append(note)
         if kind_of[name] == "categorical" and not reasons[name]:

@@ -16,25 +16,18 @@ from foldwise.errors import FoldwiseError, listing
 if TYPE_CHECKING:
     import polars as pl
 
-FREE_TEXT, REPEATED_ID = "free text not named by --text", "repeated id"
+FREE_TEXT = "free text not named by --text"
 
 _STRAY_SHARE = 0.05
 _SMALL_RANGE = 20  # whole numbers this close together, with a word among them, are grades: 1, 2, 3, "4+"
 _NEARLY_ALL = 0.9
 _ENOUGH_ROWS = 20  # with fewer, values are often all distinct by chance
-_ENOUGH_SUBJECTS = 50  # fewer are too few groups to split by
 
 _MEASURE = r"^-?[0-9][0-9.,]* ?[\p{L}°℃㎡][\p{L}/²]{0,7}$"
 _ID_NAME = re.compile(
     r"(?i:(?<![a-z])(?:id|uuid|guid|key|index|idx|no|nr|number|serial|row|rownames?)\W*$|^id[_ ]|^unnamed: "
     r"|(?:account|app|case|client|cust|customer|loan|member|order|record|row|user)(?:id|no|num|number)$)"
     r"|[a-z](?:ID|Id|No|Key|Number)$|[编序账卡单证学工机户同据水案件款请]号|号码"
-)
-# Whom a row is about. Unlike a branch or a product, that is no input even where it repeats: it only recalls the label.
-_SUBJECT_NAME = re.compile(
-    r"(?i)^(?:id|uuid|guid)$|(?:acc(?:oun)?t|applicant|borrower|card|client|contract|cust(?:omer)?|employee|household"
-    r"|loan|member|patient|person|policy|student|subject|user)[-_. ]?(?:id|no|nr|number|key)$"
-    r"|(?:客户|用户|会员|患者|病人|账户|合同|借据|贷款|员工|身份证|手机)_?(?:id|编?号|号码)$|[账卡学工]号$"
 )
 
 
@@ -154,15 +147,12 @@ def plain_reason(kind: Kind, seen: Evidence, extent: Extent, guess_row_numbers: 
 def may_be_numeric_id(name: str, seen: Evidence) -> bool:
     """Amounts are often all distinct too, so the name must speak for an id."""
     roomy = seen.high - seen.low + 1 >= _NEARLY_ALL * seen.filled
-    return "fraction" not in seen.signs and bool((roomy and _ID_NAME.search(name)) or _SUBJECT_NAME.search(name))
+    return "fraction" not in seen.signs and roomy and _ID_NAME.search(name) is not None
 
 
 def distinct_reason(name: str, kind: Kind, seen: Evidence, distinct: pl.Series, extent: Extent) -> str | None:
     """Why a column is left out, given its distinct values (or more of them than the limit)."""
     share = 1.0 if len(distinct) > limits.LEVELS else len(distinct) / max(1, seen.filled)
-    is_count = kind == "numeric" and seen.high < 1000 and name.lower().endswith("number")  # as in "student number"
-    if len(distinct) >= _ENOUGH_SUBJECTS and _SUBJECT_NAME.search(name) and not is_count:
-        return "id" if share >= _NEARLY_ALL else REPEATED_ID
     if kind == "numeric":
         return "id" if share >= _NEARLY_ALL else None
     if share < 0.5 or len(distinct) < 3:

@@ -71,11 +71,6 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
-    if choice.repeated_ids and roles.group is None and roles.time is None:
-        # Rows about one customer are alike, so a split between them would flatter the model. Accounts lie in customers.
-        coarsest = min(choice.repeated_ids, key=choice.repeated_ids.__getitem__)
-        roles = replace(roles, group=coarsest, group_has_gaps=True)
-        notes.append(f"Rows that share {coarsest!r} stay on one side of every split; --group or --drop overrides.")
     dates = {
         one.name: Reading(
             one.name, "date", date_order=kinds.likely_date_order(survey.evidence[one.name]), forgiving=True
