@@ -15,6 +15,8 @@ from foldwise.data import numbers
 if TYPE_CHECKING:
     import polars as pl
 
+    from foldwise.data.dates import DateReadings
+
 Points = Literal["none", "unsure", "decimal"]  # in 1.234 the point is unsure; in 1.5 it is a decimal mark
 
 
@@ -89,7 +91,7 @@ class Words:
         return numbers.column_readings(self.tidied)
 
     @cached_property
-    def date_readings(self) -> np.ndarray:
+    def date_readings(self) -> DateReadings:
         from foldwise.data.dates import date_readings
 
         return date_readings(self.tidied)

@@ -8,9 +8,10 @@ from hashlib import blake2b
 
 import numpy as np
 
-from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Table, Texts
+from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Table, Texts, level_text
 from foldwise.data import numbers
 from foldwise.data.cells import Cells, Figures, Words
+from foldwise.data.numeric_dates import NumberFormat, number_days
 from foldwise.errors import FoldwiseError
 
 _MANY_TEXTS = 1000
@@ -26,6 +27,7 @@ class Reading:
     date_order: str = "dmy"
     forgiving: bool = False  # stray words among numbers become missing
     levels: tuple[str, ...] | None = field(default=None, repr=False)  # None: those that are present
+    number_format: NumberFormat | None = None  # of dates that are written as numbers; None: told by their size
 
     @property
     def verbatim(self) -> bool:
@@ -56,6 +58,8 @@ def floats(cells: Cells, reading: Reading) -> np.ndarray:
     assert not isinstance(column, Matrix)
     if isinstance(column, Figures):
         values = column.values.astype(np.float64, copy=False)
+        if reading.kind == "date" and not column.dated:
+            return _read_date_figures(cells, values, reading)
         if column.complete:
             return values
     else:
@@ -65,26 +69,37 @@ def floats(cells: Cells, reading: Reading) -> np.ndarray:
     return values
 
 
+def _read_date_figures(cells: Cells, values: np.ndarray, reading: Reading) -> np.ndarray:
+    days = number_days(values, reading.number_format)
+    if not reading.forgiving and (faulty := np.isnan(days) & ~np.isnan(values)).any():
+        raise _not_a_date(reading.column, str(level_text(values[faulty.argmax()])), cells.place(faulty))
+    return days
+
+
 def _read_words(cells: Cells, column: Words, reading: Reading) -> np.ndarray:
+    readings = column.readings[:: -1 if reading.decimal == "," else 1]
+    values: np.ndarray = np.where(np.isnan(readings[0]), readings[1], readings[0])
     if reading.kind == "date":
-        values = column.date_readings[("dmy", "mdy", "ymd").index(reading.date_order)]
-    else:
-        preferred, other = column.readings[:: -1 if reading.decimal == "," else 1]
-        values = np.where(np.isnan(preferred), other, preferred)
-        if column.declared:  # a column of the boolean type
-            values = np.select(
-                [column.texts.str.to_lowercase() == truth for truth in ("false", "true")], [0, 1], values
-            )
+        days = column.date_readings.days[("dmy", "mdy", "ymd").index(reading.date_order)]
+        values = np.where(np.isnan(days), number_days(values, reading.number_format), days)
+    elif column.declared:  # a column of the boolean type
+        values = np.select([column.texts.str.to_lowercase() == truth for truth in ("false", "true")], [0, 1], values)
     if not reading.forgiving and (unread := np.isnan(values) & ~column.gaps).any():
         faulty = column.spread(unread, False)
         text, place = column.texts[int(column.codes[faulty.argmax()])], cells.place(faulty)
-        if reading.kind == "date":
-            raise FoldwiseError(
-                f"Column {reading.column!r} has {text[:60]!r}{place}, which is no date in the order of the others; "
-                "correct it, or check --date-order."
-            )
-        raise numbers.not_a_number(reading.column, text, place)
+        raise (_not_a_date if reading.kind == "date" else numbers.not_a_number)(reading.column, text, place)
     return column.spread(values, np.nan)
+
+
+def _not_a_date(column: str, text: str, place: str) -> FoldwiseError:
+    if numbers.is_number(text):
+        return FoldwiseError(
+            f"Column {column!r} has {text[:60]!r}{place}, which is no date; correct it or remove the row."
+        )
+    return FoldwiseError(
+        f"Column {column!r} has {text[:60]!r}{place}, which is no date in the order of the others; "
+        "correct it, or check --date-order."
+    )
 
 
 def _categories(column: Figures | Words, levels: tuple[str, ...] | None) -> Categories:

@@ -14,6 +14,7 @@ from foldwise.core.table import Matrix
 from foldwise.data.cells import Figures, Found, Words
 from foldwise.data.frames import EXACT_BELOW
 from foldwise.data.numbers import is_gap, is_whole, tidy
+from foldwise.data.numeric_dates import DateCounts, count_dates, months_of
 
 MOST_STRAYS = 4
 _FEW = 200
@@ -26,10 +27,12 @@ class Evidence:
 
     matrix, declared        the input's own type
     fraction, code          a number that is not whole; one with a leading zero or too many digits for a float
+    formatted               a number with a currency, a unit or its thousands set off
     point, comma            a number that only this decimal mark explains
     unsure point or comma   1.234 or 1,234
     dmy, mdy, unsure date   the same for the order of day and month
     mid-month               a date that, read day first, neither starts nor ends a month
+    day, reversible, period, short month: the forms of `dates.Form`
     """
 
     cells: Counter[str] = field(default_factory=Counter)
@@ -40,6 +43,7 @@ class Evidence:
     strays: tuple[str, ...] = ()  # the first few words, in sorted order
     # Rows of the earliest and the latest date, read day first and read year first. NaN if one cannot be read so.
     date_ends: np.ndarray | None = None
+    date_counts: DateCounts = field(default_factory=DateCounts)
 
     def __add__(self, later: Evidence) -> Evidence:
         return Evidence(
@@ -49,7 +53,8 @@ class Evidence:
             max(self.high, later.high),
             self.rising and later.rising and self.high < later.low,
             _first_few(self.strays + later.strays),
-            _ends([one for one in (self.date_ends, later.date_ends) if one is not None]),
+            _ends([ends for ends in (self.date_ends, later.date_ends) if ends is not None]),
+            self.date_counts + later.date_counts,
         )
 
     @property
@@ -86,7 +91,11 @@ def _examine_figures(column: Figures) -> Evidence:
         signs["point"] = "1.5"
     elif column.points == "unsure":
         signs["unsure point"] = f"{values[0]:.3f}"
-    return Evidence(Counter({"dates" if column.dated else "numbers": len(values)}), signs, low, high, rising)
+    if column.dated:
+        return Evidence(Counter(dates=len(values)), signs, low, high, rising)
+    is_flag = whole and low >= -1 and high <= 1  # all sentinels, so counting would never stop early
+    date_counts = DateCounts(sentinels=len(values)) if is_flag else count_dates(values)
+    return Evidence(Counter(numbers=len(values)), signs, low, high, rising, date_counts=date_counts)
 
 
 def _examine_words(column: Words) -> Evidence:
@@ -97,10 +106,6 @@ def _examine_words(column: Words) -> Evidence:
         words = [at for at, text in enumerate(texts) if not is_gap(text)]  # the usual category, at no cost
         return Evidence(Counter(words=int(counts[words].sum())), strays=_first_few(texts[at] for at in words))
     return _examine_spellings(column, counts)
-
-
-def _month(days: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
 
 
 def _ends(dates: list[np.ndarray]) -> np.ndarray | None:
@@ -114,7 +119,7 @@ def _first_few(words: Iterable[str]) -> tuple[str, ...]:
 
 def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
     by_point, by_comma = column.readings[0], column.readings[1]
-    day_first, month_first, year_first = column.date_readings
+    day_first, month_first, year_first = column.date_readings.days
     point, comma, dmy, mdy = (~np.isnan(values) for values in (by_point, by_comma, day_first, month_first))
     number = point | comma
     dated = (dmy | mdy) & ~number
@@ -129,13 +134,15 @@ def _examine_spellings(column: Words, counts: np.ndarray) -> Evidence:
         "unsure date": dmy & mdy & (day_first != month_first),
     }
     if dmy.any():
-        shown["mid-month"] = dmy & (_month(day_first - 1) == _month(day_first + 1))
+        shown["mid-month"] = dmy & (months_of(day_first - 1) == months_of(day_first + 1))
     figures = Evidence()
     if number.any():
         shown["code"] = column.tidied.str.contains("^(?:0[0-9]+|-?[0-9]{16,})$").to_numpy()
+        shown["formatted"] = number & column.tidied.str.contains("[^-+0-9.,eE]|[.,].*[.,]").to_numpy()
         values: np.ndarray = np.where(point, by_point, by_comma)
         figures = _examine_figures(Figures(column.spread(values, np.nan)))
     signs = {sign: column.texts[int(texts.argmax())] for sign, texts in shown.items() if texts.any()}
+    signs.update(column.date_readings.forms.items())
     cells = Counter(dates=int(counts[dated].sum()), words=int(counts[word].sum()))
     strays = column.tidied.filter(word | dated).unique().bottom_k(MOST_STRAYS).to_list()
     date_ends = _ends([np.column_stack([day_first[dated], year_first[dated]])])

@@ -40,9 +40,9 @@ def choose_inputs(
     extent: kinds.Extent,
     guess_row_numbers: bool,
 ) -> Choice:
-    """A column whose kind the user gave is never taken for an id or for free text."""
+    """A column whose kind the user gave is never taken for an id, a date or free text."""
     given = {name: roles.given_kind(name) for name in evidence}
-    kind_of = {name: given[name] or kinds.infer_kind(seen) for name, seen in evidence.items()}
+    kind_of = {name: given[name] or kinds.infer_kind(seen, name in roles.columns) for name, seen in evidence.items()}
     reasons = {
         name: kinds.plain_reason(kind_of[name], seen, extent, guess_row_numbers and name not in roles.columns)
         for name, seen in evidence.items()
@@ -69,6 +69,8 @@ def choose_inputs(
     for name, kind in kind_of.items():
         reason = reasons[name]
         choice.columns.append(ColumnInfo(name, "text" if reason == kinds.FREE_TEXT else kind, not reason, reason))
+        if reason == "date" and not given[name] and (note := kinds.date_note(name, evidence[name])):
+            choice.notes.append(note)
         if not reason:
             choice.inputs[name] = Reading(
                 name, kind, forgiving=evidence[name].cells["numbers"] > 0, levels=levels.get(name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from foldwise.core.table import Kind
 from foldwise.data import limits
+from foldwise.data.date_columns import holds_dates, numeric_dates
 from foldwise.data.evidence import MOST_STRAYS, Evidence
 from foldwise.data.numbers import ambiguous_number
 from foldwise.errors import FoldwiseError, listing
@@ -31,11 +32,11 @@ _ID_NAME = re.compile(
 )
 
 
-def infer_kind(seen: Evidence) -> Kind:
-    numbers, dates = seen.cells["numbers"], seen.cells["dates"]
+def infer_kind(seen: Evidence, has_settings: bool = False) -> Kind:
+    numbers = seen.cells["numbers"]
     if "matrix" in seen.signs:
         return "matrix"
-    if dates > _NEARLY_ALL * seen.filled:
+    if holds_dates(seen, has_settings):
         return "date"
     whole = "fraction" not in seen.signs
     if "declared" in seen.signs or (whole and "code" in seen.signs):
@@ -56,6 +57,12 @@ def kind_note(name: str, kind: Kind, seen: Evidence) -> str | None:
         cause = f"words such as {_examples(seen)}" if strays else f"codes such as {seen.signs['code']!r}"
         return f'Column {name!r} is read as categories, as it holds {cause}; kind = "numeric" in --config overrides.'
     return None
+
+
+def date_note(name: str, seen: Evidence) -> str | None:
+    """For a column whose numbers were taken for dates."""
+    found = numeric_dates(seen)
+    return found.note(name) if found else None
 
 
 def stray_note(name: str, seen: Evidence) -> str | None:
@@ -104,7 +111,7 @@ def decimal_marks(
 
 def date_order(name: str, seen: Evidence, given: str | None) -> str:
     proven = {"dmy", "mdy"} & set(seen.signs)
-    if not given and "mid-month" in seen.signs and seen.date_ends is not None:
+    if not given and {"mid-month", "reversible"} <= seen.signs.keys() and seen.date_ends is not None:
         by_day, by_year = seen.date_ends[1] - seen.date_ends[0]
         if by_year < by_day / 2:  # days of the month, taken for years, scatter over decades
             raise FoldwiseError(

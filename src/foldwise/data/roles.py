@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from foldwise.core.table import Kind
 from foldwise.data.convert import Reading
+from foldwise.data.date_columns import lacks_year, numeric_dates, time_dates
 from foldwise.data.evidence import Evidence
 from foldwise.data.kinds import date_order, decimal_marks
 from foldwise.data.names import find
@@ -67,20 +68,12 @@ def plan_reading(
     source: Source,
     usual_mark: str | None = None,
 ) -> tuple[Plan, list[str]]:
-    """Settles the decimal marks and the order of day and month. Also gives notes on what was inferred."""
+    """Settles the decimal marks and the formats of dates. Also gives notes on what was inferred."""
     weight = None if roles.weight is None else Reading(roles.weight, "numeric")
-    time, notes = None, []
+    time, notes = None, list[str]()
     if roles.time is not None:
-        seen = evidence[roles.time]
-        time = Reading(roles.time, "numeric")
-        if seen.cells["dates"]:
-            time = Reading(roles.time, "date", date_order=date_order(roles.time, seen, source.options.date_order))
-            if "unsure date" in seen.signs and not source.options.date_order:
-                notes.append(f"Dates in {roles.time!r} are read as {time.date_order}; --date-order overrides.")
-        elif not seen.cells["numbers"]:
-            raise FoldwiseError(f"The time column {roles.time!r} holds no dates or numbers; write dates as 2024-03-05.")
-        elif "fraction" in seen.signs and seen.low > 1900 and seen.high < 2100:
-            notes.append(f"{roles.time!r} is read as numbers, so 2023.10 is 2023.1; if it holds months, write 2023-10.")
+        kind = roles.given_kind(roles.time)
+        time, notes = _time_reading(roles.time, kind, evidence[roles.time], source.options.date_order)
     numeric = [reading.column for reading in (*inputs.values(), weight, time) if reading and reading.kind == "numeric"]
     marks = decimal_marks(evidence, numeric, source.options.decimal, source.separator, usual_mark)
     if not source.options.decimal:
@@ -89,8 +82,32 @@ def plan_reading(
             if named := [name for name in marks if marks[name] == mark and signs & evidence[name].signs.keys()]:
                 notes.append(f"The decimal mark is a {word} in {listing(named, 4)}; --decimal overrides.")
 
-    def marked(reading: Reading) -> Reading:
+    def settled(reading: Reading) -> Reading:
+        if reading.kind == "date" and (found := numeric_dates(evidence[reading.column])):
+            return replace(reading, number_format=found.format)
         return replace(reading, decimal=",") if marks.get(reading.column) == "," else reading
 
-    inputs = {name: marked(reading) for name, reading in inputs.items()}
-    return Plan(inputs, weight and marked(weight), time and marked(time), roles.group, roles.group_has_gaps), notes
+    inputs = {name: settled(reading) for name, reading in inputs.items()}
+    return Plan(inputs, weight and settled(weight), time and settled(time), roles.group, roles.group_has_gaps), notes
+
+
+def _time_reading(name: str, kind: Kind | None, seen: Evidence, given_order: str | None) -> tuple[Reading, list[str]]:
+    if kind != "date" and lacks_year(seen):
+        raise FoldwiseError(
+            f"The time column {name!r} holds dates such as {seen.signs['short month']!r}, which seem to have a day "
+            "but no year; write dates as 2024-03-05."
+        )
+    if seen.cells["dates"]:
+        order = date_order(name, seen, given_order)
+        inferred = "unsure date" in seen.signs and not given_order
+        notes = [f"Dates in {name!r} are read as {order}; --date-order overrides."] if inferred else []
+        return Reading(name, "date", date_order=order), notes
+    if not seen.cells["numbers"]:
+        raise FoldwiseError(f"The time column {name!r} holds no dates or numbers; write dates as 2024-03-05.")
+    if kind == "date":
+        return Reading(name, "date"), []
+    if kind is None and (found := time_dates(seen)):
+        return Reading(name, "date"), [found.note(name)]
+    may_be_months = "fraction" in seen.signs and seen.low > 1900 and seen.high < 2100
+    note = f"{name!r} is read as numbers, so 2023.10 is 2023.1; if it holds months, write 2023-10."
+    return Reading(name, "numeric"), [note] if may_be_months else []
