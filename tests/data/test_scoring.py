@@ -121,4 +121,4 @@ def test_labels_are_matched_to_the_classes_and_new_ones_named(tmp_path):
 
 def test_a_file_without_the_target(tmp_path):
     found = labelled(saved(tmp_path, "x,z\na,1\nb,2\n"), (0, 1))
-    assert (found.has_target, found.unlabelled) == (False, 2)
+    assert (found.target, found.unlabelled) == (None, 2)

@@ -34,7 +34,7 @@ def evaluate(model_path: Path, data: str, out: Path, options: Options) -> dict[s
         later = load_labelled(source, model.kinds, target, model.classes, roles, where.place, model.spelling)
         if not later.rows:
             raise FoldwiseError("The data has no rows; give a table with at least one.")
-        if options.target and not later.has_target:
+        if options.target and later.target is None:
             raise FoldwiseError(f"There is no column {target!r} for the target; check its name, or leave --target out.")
         result = plain(review(model, replace(later, notes=[*notes, *later.notes]), options.time))
     write_files({out / RESULT: as_json(result), out / REPORT: render(result, model).encode()})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import reduce
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -48,11 +48,28 @@ def kind_of(term: Term) -> Kind:
     return "numeric" if isinstance(term, Line) else "text" if isinstance(term, Vocabulary) else "matrix"
 
 
-class Baseline(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
-    """How the training rows were spread, for measuring drift."""
+class RowSketch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The smallest hashes of a table's distinct rows."""
+
+    keys: bytes  # little-endian uint64, ascending
+    repeats: bytes  # little-endian uint32: the rows with each key
+    is_complete: bool  # every distinct row is here
+
+    def __post_init__(self) -> None:
+        if len(self.keys) % 8 or len(self.keys) != 2 * len(self.repeats):
+            raise ValueError("a sketch needs one count for each key")
+
+
+class Baseline(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True, omit_defaults=True):
+    """The training rows in outline, for comparing later rows with. Format 1 has only `score` and `columns`."""
 
     score: Counts  # of the positive class's probability, or of the highest probability where no class is positive
     columns: dict[str, Counts]
+    weight_unit: Annotated[float, msgspec.Meta(gt=0)] = 1.0  # the user's weight that a count of 1 stands for
+    from_counts: bool = False  # the training table was one of counts
+    effective_rows: Annotated[float, msgspec.Meta(gt=0)] | None = None  # Kish's effective sample size
+    sketch: RowSketch | None = None
+    estimate: dict[str, tuple[float, float, float]] = {}  # each metric of the fit, and the ends of its interval
 
 
 class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=True):

@@ -207,7 +207,8 @@ class Labelled:
 
     blocks: Blocks[Rows]
     rows: int
-    has_target: bool
+    target: str | None  # as the source spells it; None where it has no such column
+    weight: str | None
     class_rows: np.ndarray
     unlabelled: int
     unseen: dict[str, int]  # rows for each label that training never saw
@@ -250,4 +251,4 @@ def load_labelled(
     rows = sum(survey.rows)
     unlabelled = rows - int(class_rows.sum()) - sum(unseen.values())
     dated = plan.time is not None and plan.time.kind == "date"
-    return Labelled(blocks, rows, labels.column is not None, class_rows, unlabelled, unseen, dated, notes, source)
+    return Labelled(blocks, rows, labels.column, roles.weight, class_rows, unlabelled, unseen, dated, notes, source)

@@ -38,6 +38,7 @@ from foldwise.search.parts import Units, census
 from foldwise.search.runner import Search, search
 from foldwise.search.schedule import Splitting, schedule
 from foldwise.search.splits import Folds, from_indices, usable
+from foldwise.search.weights import Weighting, normalised
 from foldwise.settings.options import Options, column_settings
 from foldwise.study.findings import about_search
 
@@ -112,16 +113,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if groups is not None:
                 codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
                 training = replace(training, blocks=training.blocks.map(_with_groups, codes))
-            data, folds, independent = self._split(training, X, labels, groups, seed)
-            scorer = self._scorer(data, X, labels, sample_weight)
+            training, weighting = self._normalised(training)
+            origins = weighting.expansion.origins() if weighting.expansion else np.arange(len(labels))
+            data, folds, independent = self._split(training, X, labels, groups, seed, weighting.is_counts)
+            scorer = self._scorer(data, X, labels, sample_weight, origins)
             task = Task(data, training.target, training.classes, training.roles.columns, scorer, seed=seed)
-            found = search(task, grid, folds, data.everything, grid.is_default)
+            found = search(task, weighting.scaled_grid(grid), folds, data.everything, grid.is_default)
             (self._fitted,) = found.refit.models()
             if goal:
                 if independent is None:
                     independent = census(training.blocks, Units(), training.class_rows).independent_rows()
                 self._aim_at(Aim(goal, self.confidence, independent / training.class_weights), task, found, folds)
-            self._keep(found, data, folds)
+            self._keep(weighting.restated(found), data, folds, origins)
         return self
 
     def _grid(self) -> Grid:
@@ -129,13 +132,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return grid_for(Options())
         return explicit_grid({} if self.grid is None else self.grid, self.estimator)
 
+    def _normalised(self, training: Training) -> tuple[Training, Weighting]:
+        if self.estimator is not None:  # its parameters are meant for the weights as they were given
+            return training, Weighting(None, training.class_weights)
+        return normalised(training, may_expand=self.cv is None)  # a given splitter splits the rows of X
+
     def _split(
-        self, training: Training, X: Any, labels: np.ndarray, groups: Any, seed: int
+        self, training: Training, X: Any, labels: np.ndarray, groups: Any, seed: int, is_counts: bool
     ) -> tuple[PackedTable, Folds, np.ndarray | None]:
         if self.cv is None:
-            data, plan = schedule(
-                training, self._positive, Splitting(has_outer=False, by_group=groups is not None, seed=seed)
-            )
+            how = Splitting(has_outer=False, by_group=groups is not None, seed=seed, independent=is_counts)
+            data, plan = schedule(training, self._positive, how)
             return data, plan.final, plan.independent_rows
         # scikit-learn's own reading of a number would let groups straddle the folds.
         by_group = groups is not None and isinstance(self.cv, Integral)
@@ -144,17 +151,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), self._positive)
         return data, usable(folds, data.part_weights, training.classes), None
 
-    def _scorer(self, data: PackedTable, X: Any, labels: np.ndarray, sample_weight: Any) -> Scorer | None:
+    def _scorer(
+        self, data: PackedTable, X: Any, labels: np.ndarray, sample_weight: Any, origins: np.ndarray
+    ) -> Scorer | None:
+        """`origins` gives the row of X behind each row of `data`."""
         if not callable(self.scoring):
             return named_scorer(self.scoring or (LOG_LOSS if _gives_probabilities(self) else "accuracy"), data)
-        parts = np.empty(len(labels), int)
+        parts, pieces = np.empty(data.rows, int), np.bincount(origins)
         for order, own in data.blocks.each(lambda block: (block.order, block.parts)):
             parts[order] = own
 
         def score(model: Fitted, test: np.ndarray) -> float:
-            twin, rows = copy(self), np.flatnonzero(test[parts])
+            twin, rows = copy(self), origins[test[parts]]
             twin._fitted = model
-            weights = {} if sample_weight is None else {"sample_weight": np.asarray(sample_weight)[rows]}
+            weights = {} if sample_weight is None else {"sample_weight": np.asarray(sample_weight)[rows] / pieces[rows]}
             return self.scoring(twin, _safe_indexing(X, rows), self.classes_[labels[rows]], **weights)
 
         return lambda models, tests: list(map(score, models, tests))
@@ -167,7 +177,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not threshold.met:
             warnings.warn(threshold.message, FoldwiseWarning, stacklevel=3)
 
-    def _keep(self, found: Search, data: PackedTable, folds: Folds) -> None:
+    def _keep(self, found: Search, data: PackedTable, folds: Folds, origins: np.ndarray) -> None:
         for finding in about_search(found):
             warnings.warn(finding.message, FoldwiseWarning, stacklevel=3)
         self.threshold_ = 0.5 if self._threshold is None and data.classes == 2 else self._threshold
@@ -177,12 +187,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         assert found.winner.fit is not None
         tested = predicted(data, found.winner.fit.models(), folds.test)
         order, probabilities = (
-            np.concatenate([one.order for one in tested]),
+            origins[np.concatenate([one.order for one in tested])],
             np.vstack([one.probabilities for one in tested]),
         )
-        times = np.bincount(order, minlength=data.rows)
+        times = np.bincount(order, minlength=origins[-1] + 1)
         means = [
-            ratio(np.bincount(order, probabilities[:, one], data.rows), times)
+            ratio(np.bincount(order, probabilities[:, one], len(times)), times)
             for one in ([self._positive] if data.classes == 2 else range(data.classes))
         ]
         self.oof_scores_ = means[0] if data.classes == 2 else np.column_stack(means)

@@ -44,12 +44,13 @@ def to_workbook(model: Model) -> bytes:
             headings = _plain("Column", "Low", "High", "Centre", *(f"Slope{suffix}" for suffix in suffixes))
             _add_sheet(book, "Lines", headings, [(t.column, t.low, t.high, t.fill, *t.weights.tolist()) for t in lines])
         if model.baseline and model.baseline.columns:
-            headings = [*_plain("Column", "Bin", "Rows"), ("Share", _PERCENT)]
-            headings += _plain(*(f"Rows: {label}" for label in model.classes))
+            amount = "Total weight" if model.weight and not model.baseline.from_counts else "Rows"
+            headings = [*_plain("Column", "Bin", amount), ("Share", _PERCENT)]
+            headings += _plain(*(f"{amount}: {label}" for label in model.classes))
             if model.positive is not None:
                 headings += [(f"Rate: {model.classes[model.positive]}", _PERCENT), ("WoE", _DECIMAL), ("IV", _DECIMAL)]
-            tables = model.baseline.columns.items()
-            rows = [(column, *row) for column, counts in tables for row in _bin_table(counts, model.positive)]
+            tables, unit = model.baseline.columns.items(), model.baseline.weight_unit
+            rows = [(column, *row) for column, counts in tables for row in _bin_table(counts, model.positive, unit)]
             _add_sheet(book, "Bins", headings, rows)
         _add_sheet(book, "Model", _plain("Item", "Value"), _facts(model, bool(lines)))
     return output.getvalue()
@@ -59,8 +60,8 @@ def _plain(*headings: str) -> Headings:
     return [(heading, _PLAIN) for heading in headings]
 
 
-def _bin_table(counts: Counts, positive: int | None) -> Iterator[Row]:
-    columns = [counts.totals, counts.totals / (counts.totals.sum() or 1), *counts.by_class.T]
+def _bin_table(counts: Counts, positive: int | None, unit: float) -> Iterator[Row]:
+    columns = [counts.totals * unit, counts.totals / (counts.totals.sum() or 1), *counts.by_class.T * unit]
     if positive is not None:
         columns += [counts.rate(positive), counts.woe(positive), counts.iv(positive)]
     return zip(counts.partition.labels(), *(column.tolist() for column in columns), strict=True)

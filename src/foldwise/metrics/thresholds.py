@@ -70,11 +70,16 @@ def _shortfall(goal: Goal, confidence: float, promise: Promise, positives: float
     )
 
 
-def price(recall: float, precision: float, flagged_share: float, positive_label: object) -> str:
+def price(recall: float, precision: float, flagged_share: float, positive_label: object, weighted: bool = False) -> str:
     """What a threshold catches and what that costs, as one sentence."""
     label = f"'{positive_label}'"
     if not flagged_share > 0:
         return f"No rows are flagged, so no {label} rows are caught."
+    if weighted:
+        return (
+            f"By weight: to catch {_percent(recall)} of {label}, flag {_percent(flagged_share)} of the total; "
+            f"{_percent(precision)} of what is flagged is {label}."
+        )
     if not (recall > 0 and precision > 0):
         return f"The threshold flags {_percent(flagged_share)} of rows, and none of those is {label}."
     if precision >= 1:

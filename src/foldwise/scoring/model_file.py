@@ -10,7 +10,7 @@ from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
 from foldwise.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Header(msgspec.Struct):
@@ -36,7 +36,7 @@ def encode(model: Model) -> bytes:
 def decode(content: bytes, name: str = "model.json") -> Model:
     try:
         header = msgspec.json.decode(content, type=_Header)
-        if header.format_version == FORMAT_VERSION:
+        if 1 <= header.format_version <= FORMAT_VERSION:  # format 2 only added keys
             return msgspec.json.decode(content, type=_File, dec_hook=_to_array).model
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise FoldwiseError(
@@ -44,7 +44,7 @@ def decode(content: bytes, name: str = "model.json") -> Model:
         ) from None
     raise FoldwiseError(
         f"{name} has format {header.format_version}, from foldwise {header.foldwise}, but this is foldwise "
-        f"{__version__}, which reads format {FORMAT_VERSION}; upgrade foldwise."
+        f"{__version__}, which reads formats up to {FORMAT_VERSION}; upgrade foldwise."
     )
 
 

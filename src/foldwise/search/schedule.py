@@ -26,6 +26,7 @@ class Splitting:
     by_group: bool = False
     by_time: bool = False
     seed: int = 0
+    independent: bool = False  # equal rows are known to be separate observations
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Schedule:
 
 def schedule(training: Training, positive: int | None, how: Splitting) -> tuple[PackedTable, Schedule]:
     blocks, classes, class_rows, rows = training.blocks, training.classes, training.class_rows, training.rows
-    copies = None if how.by_group else find_copies(blocks, rows)
+    copies = None if how.by_group or how.independent else find_copies(blocks, rows)
     units = Units(copies[1] if copies else None)
     listed = census(blocks, units, class_rows)
     independent = listed.independent_rows()

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from foldwise.core.counts import Counts
 from foldwise.core.model import Model
 from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.packed import PackedTable
@@ -18,11 +17,15 @@ CAVEAT = (
 )
 
 
-def coefficients(data: PackedTable, model: Model, counts: dict[str, Counts]) -> dict[str, Any]:
-    assert model.positive is not None
+def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -> dict[str, Any]:
+    """Standard errors are those of a sandwich estimate, in which a weighted row is one draw."""
+    assert model.positive is not None and model.baseline is not None
+    counts = model.baseline.columns
+    draw_weights = np.ones(2) if model.baseline.from_counts else squared_weights / data.part_weights.sum(axis=0)
     woes = {term.column: counts[term.column].woe(model.positive) for term in model.terms}
-    information, moments = data.blocks.sum(_products, data.layout, model, woes)
-    errors = np.sqrt(np.linalg.pinv(information, hermitian=True).diagonal())[1:]
+    information, noise, moments = data.blocks.sum(_products, data.layout, model, woes, draw_weights)
+    inverse = np.linalg.pinv(information, hermitian=True)
+    errors = np.sqrt((inverse @ noise @ inverse).diagonal())[1:]
     covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
     inflations = np.linalg.pinv(covariance, hermitian=True).diagonal() * covariance.diagonal()
     rows = []
@@ -39,9 +42,13 @@ def coefficients(data: PackedTable, model: Model, counts: dict[str, Counts]) -> 
 
 
 def _products(
-    block: Packed, layout: Layout, model: Model, woes: dict[str, np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
+    block: Packed, layout: Layout, model: Model, woes: dict[str, np.ndarray], draw_weights: np.ndarray
+) -> list[np.ndarray]:
+    """`draw_weights` is the weight of one draw from each class, by Kish's formula."""
     table = layout.table(block)
     inputs = [woes[term.column][term.partition.assign(table.columns[term.column])] for term in model.terms]  # type: ignore[union-attr]
     x = np.array([np.ones(table.rows), *inputs])
-    return (x * block.weights * model.probabilities(table).prod(axis=1)) @ x.T, (x * block.weights) @ x.T
+    probabilities = model.probabilities(table)
+    curvature = block.weights * probabilities.prod(axis=1)
+    noise = curvature * ((1 - probabilities) @ draw_weights)
+    return [(x * weights) @ x.T for weights in (curvature, noise, block.weights)]

@@ -17,7 +17,8 @@ _LONGEST_LABEL = 200
 
 def describe_columns(infos: Sequence[ColumnInfo], model: Model, profile: Profile) -> list[dict[str, Any]]:
     """`used` says that a column was offered to the search; `in_model`, that the chosen model gives it weight."""
-    terms, rows = model.terms_by_column(), []
+    assert model.baseline is not None
+    terms, rows, unit = model.terms_by_column(), [], model.baseline.weight_unit
     for info in infos:
         row: dict[str, Any] = {"name": info.name, "kind": info.kind, "used": info.used, "reason": info.reason}
         row |= {"in_model": info.name in terms, "importance": profile.importance.get(info.name, 0.0)}
@@ -25,6 +26,8 @@ def describe_columns(infos: Sequence[ColumnInfo], model: Model, profile: Profile
             bins = bin_table(counts, model.classes, model.positive)
             for one, effect in zip(bins, profile.effects[info.name], strict=True):
                 one["bin"], one["effect"] = shortened(one["bin"]), effect.tolist()
+                if unit != 1:
+                    one |= {key: count * unit for key, count in one.items() if key.startswith("count")}
                 if model.scale:
                     one["points"] = int(model.scale.points(effect)[0])
             row |= {"iv": float(slot_iv(counts, model.positive).sum()), "bins": bins}

@@ -1,15 +1,30 @@
 """What a reader should worry about, the gravest first."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from foldwise.core.table import Label
+from foldwise.errors import listing
 from foldwise.metrics.intervals import Interval
 from foldwise.search.runner import Search
+from foldwise.search.winner import is_tied
 from foldwise.study.leaks import Finding
 
-_GRAVITY = ("leak", "no_skill", "goal", "few_positives", "not_converged", "date", "order")
+_GRAVITY = (
+    "leak",
+    "training_rows",
+    "no_skill",
+    "goal",
+    "skill_fell",
+    "never_found",
+    "few_positives",
+    "not_converged",
+    "challenger",
+    "date",
+    "order",
+)
 _FEW_ROWS = 50
 _TOO_GOOD = 0.999
 
@@ -26,6 +41,12 @@ def about_estimate(intervals: dict[str, Interval], base_log_loss: float, has_lea
             "Check that several together do not restate it."
         )
         yield Finding("leak", None, message)
+
+
+def about_classes(per_class: list[dict[str, Any]]) -> Iterator[Finding]:
+    if missed := [row["class"] for row in per_class if row["recall"] == 0]:
+        subject = f"the class {missed[0]!r}" if len(missed) == 1 else f"the classes {listing(missed, most=30)}"
+        yield Finding("never_found", None, f"The model never finds {subject}: recall is 0.")
 
 
 def about_rows(classes: Sequence[Label], independent_rows: np.ndarray, copies: int) -> Iterator[Finding]:
@@ -51,6 +72,26 @@ def about_search(search: Search) -> Iterator[Finding]:
             yield Finding(
                 status, None, f"{subject} {'failed' if status == 'failed' else 'could not be tried'}. {notes[0]}"
             )
+
+
+def about_challengers(search: Search, scoring: str) -> Iterator[Finding]:
+    winner = search.winner
+    ahead = [
+        trial
+        for trial in search.trials
+        if trial.candidate.challenger
+        and trial.status == "scored"
+        and trial.score > winner.score
+        and not is_tied(trial, winner)
+    ]
+    name, sign = scoring.removeprefix("neg_").replace("_", " "), -1 if scoring.startswith("neg_") else 1
+    for trial in sorted(ahead, key=lambda trial: -trial.score):
+        message = (
+            f"The challenger {trial.candidate.challenger} clearly beats the chosen model on the same folds ({name} "
+            f"{sign * trial.score:.4f} against {sign * winner.score:.4f}). The effect of one column may depend on "
+            "another, which an additive model cannot learn."
+        )
+        yield Finding("challenger", None, message)
 
 
 def gravest_first(found: list[Finding]) -> list[Finding]:

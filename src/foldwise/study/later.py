@@ -1,6 +1,7 @@
 """A model on later data: drift always, and performance where there are labels."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -11,41 +12,56 @@ from foldwise.core.model import Model, decide
 from foldwise.core.partition import Groups, number_text
 from foldwise.core.table import Rows
 from foldwise.data.scoring import Labelled
+from foldwise.errors import FoldwiseError
 from foldwise.metrics.confusion import Confusion
 from foldwise.metrics.drift import psi
 from foldwise.metrics.intervals import Interval
 from foldwise.search.parts import sampled_times
+from foldwise.search.weights import Weighting, expanded
 from foldwise.settings.goal import parse_goal
 from foldwise.study.columns import shortened
+from foldwise.study.findings import about_classes, gravest_first
 from foldwise.study.leaks import Finding
 from foldwise.study.measure import measure, unseen_labels
+from foldwise.study.overlap import training_share
 from foldwise.study.performance import performance
 from foldwise.study.profile import watched_score
 from foldwise.study.result import versions
 
 _SHIFTED = 0.25  # the usual bar for a PSI that calls for action
 _MOST_PERIODS = 36
+_LEAST_FALL = 0.01  # in AUC; on huge tables a smaller one is beyond chance, but of no account
 
 
-def review(model: Model, later: Labelled, time: str | None) -> dict[str, Any]:
+def review(model: Model, listed: Labelled, time: str | None) -> dict[str, Any]:
+    baseline = model.baseline
+    later, weighting = expanded(listed, model.classes, bool(baseline and baseline.from_counts))
+    fit_estimate = {name: Interval(*ends) for name, ends in baseline.estimate.items()} if baseline else {}
     result: dict[str, Any] = {
         "target": model.target,
         "classes": model.classes,
         "positive": None if model.positive is None else model.classes[model.positive],
-        "rows": later.rows,
-        "class_rows": later.class_rows,
+        "rows": listed.rows,
+        "class_rows": listed.class_rows,
+        "weights": weighting.described(),
         "unlabelled_rows": later.unlabelled,
         "threshold": {"value": model.threshold, "goal": model.goal, "confidence": model.confidence, "met": None},
         "estimate": None,
+        "fit_estimate": {name: asdict(interval) for name, interval in fit_estimate.items()} or None,
+        "training_share": None,
     }
     found = unseen_labels(later)
     if later.class_rows.any():
         outcome, intervals = measure(model, later)
-        result |= performance([outcome], intervals, "test file", model.classes, model.positive)
+        result |= performance([outcome], intervals, "test file", model.classes, model.positive, weighting)
+        if baseline and baseline.sketch:
+            result["training_share"] = training_share(baseline.sketch, later.blocks, model.kinds, weighting.is_counts)
+        found += [*_about_training_rows(result["training_share"]), *_about_skill(fit_estimate, intervals)]
+        found += about_classes(result["per_class"])
         result["threshold"] |= _verdict(model, intervals)
         if result["threshold"]["met"] is False:
-            found.insert(0, Finding("goal", None, result["threshold"]["message"]))
-    result["drift"] = drift = _drift(model, later, time)
+            found.append(Finding("goal", None, result["threshold"]["message"]))
+    result["drift"] = drift = _drift(model, later, time, weighting)
     if drift is None:
         found.append(
             Finding(
@@ -59,11 +75,29 @@ def review(model: Model, later: Labelled, time: str | None) -> dict[str, Any]:
             subject = "The score" if one["name"] is None else f"The column {one['name']!r}"
             found.append(Finding("drift", one["name"], f"{subject} has shifted since training (PSI {one['psi']:.2f})."))
     return result | {
-        "findings": [asdict(one) for one in found],
+        "findings": [asdict(finding) for finding in gravest_first(found)],
         "data": {"files": [path.name for path in later.source.paths], "sha256": later.source.fingerprint()},
-        "notes": [*later.source.notes, *later.notes],
+        "notes": [*later.source.notes, *later.notes, *weighting.notes()],
         "versions": versions(),
     }
+
+
+def _about_training_rows(share: float | None) -> Iterator[Finding]:
+    if share:
+        subject = "These are" if share > 0.995 else f"About {share:.0%} of these rows are"
+        message = f"{subject} rows that the model was trained on, so the figures flatter it; evaluate it on new rows."
+        yield Finding("training_rows", None, message)
+
+
+def _about_skill(fit_estimate: dict[str, Interval], intervals: dict[str, Interval]) -> Iterator[Finding]:
+    before, now = fit_estimate.get("roc_auc"), intervals["roc_auc"]
+    # The two figures come from different rows, so their margins add in quadrature.
+    if before and before.value - now.value > max(
+        math.hypot(before.value - before.low, now.high - now.value), _LEAST_FALL
+    ):
+        yield Finding(
+            "skill_fell", None, f"The model's skill has fallen: its AUC is {now}, and was {before} in the fit."
+        )
 
 
 def _verdict(model: Model, intervals: dict[str, Interval]) -> dict[str, Any]:
@@ -79,15 +113,25 @@ def _verdict(model: Model, intervals: dict[str, Interval]) -> dict[str, Any]:
     return {"met": False, "verdict": "fails", "message": f"The goal {goal} no longer holds: {goal.kind} is {seen}."}
 
 
-def _drift(model: Model, later: Labelled, time: str | None) -> dict[str, Any] | None:
+def _drift(model: Model, later: Labelled, time: str | None, weighting: Weighting) -> dict[str, Any] | None:
     if model.baseline is None:
         return None
     starts, names = _periods(later) if time else (np.empty(0), ["all"])
     watched: dict[str | None, Counts] = {None: model.baseline.score, **model.baseline.columns}  # type: ignore[dict-item]
-    totals, confusions = later.blocks.sum(_by_period, model, watched, starts)
+    totals, confusions, squares = later.blocks.sum(_by_period, model, watched, starts)
     rows = totals[None].sum(axis=1)
     filled = np.flatnonzero(rows > 0)
-    shifts = [_shift(name, counts, totals[name], filled if time else filled[:0]) for name, counts in watched.items()]
+    if not len(filled):
+        raise FoldwiseError("Every row has a weight of 0, so there is nothing to compare; check --weight.")
+    squares = rows if weighting.is_counts else squares
+    # Kish's effective rows for each unit of weight: in training, in all these rows, and in each period.
+    density = rows.sum() / squares.sum()
+    densities = (
+        _training_density(model, rows.sum() * density, density if weighting.is_weighted else None),
+        density,
+        {at: rows[at] / squares[at] for at in filled.tolist() if time},
+    )
+    shifts = [_shift(name, counts, totals[name], *densities) for name, counts in watched.items()]
     periods = [
         {"period": names[at], "rows": rows[at], **_rates(Confusion(confusions[at]), model.positive)} for at in filled
     ]
@@ -95,15 +139,34 @@ def _drift(model: Model, later: Labelled, time: str | None) -> dict[str, Any] | 
     return {"score": shifts[0], "columns": columns, "time": time, "periods": periods if time else []}
 
 
-def _shift(name: str | None, expected: Counts, by_period: np.ndarray, periods: np.ndarray) -> dict[str, Any]:
-    before, after, partition = expected.totals, by_period.sum(axis=0), expected.partition
+def _training_density(model: Model, later_rows: float, later_density: float | None) -> float:
+    assert model.baseline is not None
+    total = model.baseline.score.totals.sum()
+    if model.baseline.effective_rows:
+        return model.baseline.effective_rows / total
+    if model.weight is None:
+        return 1.0
+    # Format 1 kept only sums of weights, so take the later rows to have the same weights, or else to be as many.
+    return later_density or later_rows / total
+
+
+def _shift(
+    name: str | None,
+    expected: Counts,
+    by_period: np.ndarray,
+    training_density: float,
+    density: float,
+    period_densities: dict[int, float],
+) -> dict[str, Any]:
+    totals, partition = by_period.sum(axis=0), expected.partition
+    before, after = expected.totals * training_density, totals * density
     shares = zip(partition.labels(), before / before.sum(), after / after.sum(), strict=True)
     return {
         "name": name,
         "psi": psi(before, after),
         "psi_by_chance": (np.count_nonzero(before) - 1) * (1 / before.sum() + 1 / after.sum()),
-        "psi_by_period": [psi(before, by_period[at]) for at in periods],
-        "unseen_rows": after[partition.unseen_slot] if isinstance(partition, Groups) else None,
+        "psi_by_period": [psi(before, by_period[at] * scale) for at, scale in period_densities.items()],
+        "unseen_rows": totals[partition.unseen_slot] if isinstance(partition, Groups) else None,
         "bins": [{"bin": shortened(label), "expected": old, "observed": new} for label, old, new in shares],
     }
 
@@ -137,7 +200,7 @@ def _periods(later: Labelled) -> tuple[np.ndarray, list[str]]:
 
 def _by_period(
     rows: Rows, model: Model, watched: dict[str | None, Counts], starts: np.ndarray
-) -> tuple[dict[str | None, np.ndarray], np.ndarray]:
+) -> tuple[dict[str | None, np.ndarray], np.ndarray, np.ndarray]:
     count, classes = len(starts) + 1, len(model.classes)
     period = np.zeros(rows.table.rows, np.intp) if rows.times is None else starts.searchsorted(rows.times, "right")
     probabilities, totals = model.probabilities(rows.table), {}
@@ -146,6 +209,5 @@ def _by_period(
         totals[name] = tally(period, count, counts.partition.assign(column), counts.partition.size, rows.weights)
     known, predicted = rows.labels >= 0, decide(probabilities, model.positive, model.threshold)
     cells = (period * classes + rows.labels)[known]
-    return totals, tally(cells, count * classes, predicted[known], classes, rows.weights[known]).reshape(
-        count, classes, classes
-    )
+    confusions = tally(cells, count * classes, predicted[known], classes, rows.weights[known])
+    return totals, confusions.reshape(count, classes, classes), np.bincount(period, rows.weights**2, count)

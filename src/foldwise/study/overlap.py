@@ -1,28 +1,32 @@
-"""Rows and groups of a test file that the model was also trained on."""
+"""Rows and groups of another table that the model was also trained on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import uniform
-from foldwise.core.table import Categories, Rows, Table
+from foldwise.core.model import RowSketch
+from foldwise.core.table import Rows
 from foldwise.data.scoring import Labelled
 from foldwise.data.training import Training
-from foldwise.search.copies import content_keys
 from foldwise.study.leaks import Finding
+from foldwise.study.sketch import LABEL_BITS, row_keys, sketch_rows
 
-_MOST_COMPARED = 500_000
+_MOST_ROWS, _MOST_GROUP_ROWS = 100_000, 500_000
 _LEAST_SHARE = 0.02
+_LEAST_SINGLES = 20
+_MOST_RELABELLED = 0.1  # for each row that seems to be a copy
 
 
-def overlap(training: Training, test: Labelled) -> Iterator[Finding]:
-    sample, like = min(1.0, _MOST_COMPARED / max(training.rows, test.rows)), test.blocks.first(_no_rows)
-    trained, tested = (np.concatenate(list(one.blocks.each(_row_keys, like, sample))) for one in (training, test))
-    if share := _copied_share(trained, tested):
+def overlap(training: Training, test: Labelled, is_counts: bool) -> Iterator[Finding]:
+    sketch = sketch_rows(training.blocks, training.kinds, is_counts, _MOST_ROWS)
+    if share := training_share(sketch, test.blocks, training.kinds, is_counts):
         message = f"{share:.0%} of the test rows are also training rows, so the estimate is too high; remove them."
         yield Finding("leak", None, message)
     elif name := training.roles.group:
-        trained, tested = (np.concatenate(list(one.blocks.each(_group_keys, sample))) for one in (training, test))
+        sample = _MOST_GROUP_ROWS / max(training.rows, test.rows)
+        trained, tested = (np.concatenate(list(table.blocks.each(_group_keys, sample))) for table in (training, test))
         shared = np.isin(tested, trained[trained > training.rows])  # a lower key stands for a row with no id
         if len(shared) and shared.mean() > _LEAST_SHARE:
             message = (
@@ -32,33 +36,47 @@ def overlap(training: Training, test: Labelled) -> Iterator[Finding]:
             yield Finding("leak", name, message)
 
 
-def _copied_share(trained: np.ndarray, tested: np.ndarray) -> float:
-    """0 where chance would explain it."""
-    distinct, repeats = np.unique(trained, return_counts=True)
-    is_default = repeats > max(5, 0.01 * len(trained))  # such as a row of zeros
-    own, repeats = tested[~np.isin(tested, distinct[is_default])], repeats[~is_default]
-    if not (len(own) and len(repeats)):
+def training_share(sketch: RowSketch, blocks: Blocks[Rows], columns: Collection[str], is_counts: bool) -> float:
+    """The share of these rows that the sketched table also holds; 0 where chance would explain it.
+
+    Rows that training saw more than once are common, so meeting them again says nothing. By Good and Turing's
+    estimate, a new row is one that training saw once, rather than never, with odds of twice the number of rows seen
+    twice to the number seen once. Matches beyond those odds are copies.
+    """
+    keys, repeats = np.frombuffer(sketch.keys, "<u8"), np.frombuffer(sketch.repeats, "<u4")
+    if not (len(keys) and columns):
         return 0.0
-    # A new row coincides with a training row about as often as one training row does with another.
-    found, expected = np.isin(own, distinct), 1.0 - (repeats == 1).sum() / repeats.sum()
-    noise = np.sqrt(expected * (1 - expected) * (1 / len(own) + 2 / repeats.sum()))
-    return float(found.sum() / len(tested)) if found.mean() > expected + 4 * noise + _LEAST_SHARE else 0.0
+    matches, novel, relabelled = blocks.sum(_matches, keys, sketch.is_complete, list(columns), is_counts)
+    if not novel and np.array_equal(matches.round(), repeats):
+        return 1.0
+    singles, doubled = np.count_nonzero(repeats == 1), 2 * np.count_nonzero(repeats == 2)
+    matched = matches[repeats == 1].sum()
+    if singles < _LEAST_SINGLES or not matched:
+        return 0.0
+    expected = (doubled + 1) / (singles + doubled + 2)
+    noise = np.sqrt(expected * (1 - expected) * (1 / (matched + novel) + 2 / (singles + doubled)))
+    copies = matched - novel * doubled / singles
+    if matched / (matched + novel) <= expected + 4 * noise + _LEAST_SHARE:
+        return 0.0
+    # Copies keep their label. Where many do not, the same settings were tried again, as in a designed experiment.
+    _, inputs, labels_seen = np.unique(keys >> LABEL_BITS, return_inverse=True, return_counts=True)
+    by_chance = novel * np.mean(labels_seen[inputs][repeats == 1] > 1)
+    return 0.0 if relabelled - by_chance > _MOST_RELABELLED * copies else float(copies / (copies + novel))
 
 
-def _no_rows(rows: Rows) -> Table:
-    return rows.table.take(np.arange(0))
-
-
-def _row_keys(rows: Rows, like: Table, sample: float) -> np.ndarray:
-    """With the columns of `like`, and its numbering of the levels."""
-    columns = {name: rows.table.columns[name] for name in like.columns}
-    for name, other in like.columns.items():
-        if isinstance(other, Categories) and isinstance(own := columns[name], Categories):
-            codes = {level: code for code, level in enumerate(other.levels)}
-            renumbered = np.array([*(codes.get(level, -2) for level in own.levels), -1])
-            columns[name] = Categories(renumbered[own.codes], other.levels)
-    keys = content_keys(Table(columns, rows.table.rows))
-    return keys[uniform(keys) < sample]
+def _matches(
+    rows: Rows, known: np.ndarray, is_complete: bool, columns: list[str], is_counts: bool
+) -> tuple[np.ndarray, float, float]:
+    """Of the rows within the sketch's range: those with each known key, with none, and with another label only."""
+    keys, repeats = row_keys(rows, columns, is_counts)
+    if not is_complete:
+        in_range = keys <= known[-1]
+        keys, repeats = keys[in_range], repeats[in_range]
+    places = known.searchsorted(keys).clip(max=len(known) - 1)
+    is_known = known[places] == keys
+    relabelled = ~is_known & np.isin(keys >> LABEL_BITS, known >> LABEL_BITS)
+    matches = np.bincount(places[is_known], repeats[is_known], len(known))
+    return matches, float(repeats[~is_known].sum()), float(repeats[relabelled].sum())
 
 
 def _group_keys(rows: Rows, sample: float) -> np.ndarray:

@@ -14,6 +14,7 @@ from foldwise.metrics.intervals import Interval
 from foldwise.metrics.outcome import Histogram, Outcome
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import price
+from foldwise.search.weights import Weighting
 
 _CURVE_POINTS = 150  # along each of two axes
 
@@ -24,11 +25,14 @@ def performance(
     method: str,
     classes: Sequence[Label],
     positive: int | None,
+    weighting: Weighting,
 ) -> dict[str, Any]:
+    """`weighting` is that of the measured rows. Counts are given in the user's unit."""
     outcome = reduce(operator.add, outcomes)
-    confusion = Confusion(outcome.confusion.sum(axis=0))
+    confusion = Confusion(outcome.confusion.sum(axis=0) * weighting.unit)
     shares = confusion.support / confusion.support.sum()
-    estimate = {"method": method, "splits": len(outcomes), "rows": outcome.rows}
+    rows = round(confusion.support.sum()) if weighting.is_counts else outcome.rows
+    estimate = {"method": method, "splits": len(outcomes), "rows": rows, "weighted": weighting.is_weighted}
     estimate |= {name: asdict(interval) for name, interval in intervals.items()}
     estimate["base_log_loss"] = float(-shares[shares > 0] @ np.log(shares[shares > 0]))
     if isinstance(outcome.scores[0], Histogram):
@@ -42,18 +46,21 @@ def performance(
             dict(zip(("class", "support", "precision", "recall", "f1"), row, strict=True)) for row in by_class
         ],
         "curves": [
-            {"class": label, **_curves(one.ranking())} for label, one in zip(ranked, outcome.scores, strict=True)
+            {"class": label, **_curves(scores.ranking(), weighting.unit)}
+            for label, scores in zip(ranked, outcome.scores, strict=True)
         ],
         "price": None,
     }
     if positive is not None and confusion.support[positive] > 0:
         flagged = confusion.predicted[positive] / confusion.support.sum()
-        result["price"] = price(confusion.recall[positive], confusion.precision[positive], flagged, classes[positive])
+        recall, precision = confusion.recall[positive], confusion.precision[positive]
+        result["price"] = price(recall, precision, flagged, classes[positive], weighting.is_weighted)
     return result
 
 
-def _curves(ranking: Ranking) -> dict[str, Any]:
+def _curves(ranking: Ranking, unit: float) -> dict[str, Any]:
     """Points spread evenly over the rows, and again over the positives, so that a rare class is drawn as finely."""
+    ranking = Ranking(ranking.thresholds, ranking.true_positives * unit, ranking.false_positives * unit)
     marks = np.linspace(0, 1, _CURVE_POINTS + 1)
     places = [np.searchsorted(totals, marks * totals[-1]) for totals in (ranking.flagged, ranking.true_positives)]
     kept = np.unique(np.concatenate(places))

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.blocks.compiled import frozen, kernel
 from foldwise.core.counts import Counts, tally
-from foldwise.core.model import Baseline, Model, class_probabilities
+from foldwise.core.model import Baseline, Model, class_probabilities, decide
 from foldwise.core.partition import Groups, Intervals, Partition
 from foldwise.core.table import Numbers
 from foldwise.core.terms import Lookup
@@ -27,6 +27,8 @@ class Profile:
     baseline: Baseline
     effects: dict[str, np.ndarray]  # (slots, outputs): the mean log-odds that a column adds in each of its bins
     importance: dict[str, float]  # the mean distance of a column's effect from the average
+    flagged_share: float | None  # of the weight, at the model's threshold
+    squared_weights: np.ndarray  # summed for each class
 
 
 def watched_score(model: Model, probabilities: np.ndarray) -> Numbers:
@@ -35,11 +37,17 @@ def watched_score(model: Model, probabilities: np.ndarray) -> Numbers:
 
 def profile(data: PackedTable, model: Model, out_of_fold: Ranking | None) -> Profile:
     partitions, score = _partitions(data, model), _score_bins(out_of_fold)
-    score_counts, counts, effects, sizes = data.blocks.sum(_sums, data.layout, model, partitions, score)
+    score_counts, counts, effects, sizes, decided = data.blocks.sum(_sums, data.layout, model, partitions, score)
     columns = {name: Counts(partition, counts[name]) for name, partition in partitions.items()}
     means = {name: effects[name] / np.where(one.totals > 0, one.totals, 1.0)[:, None] for name, one in columns.items()}
     importance = {name: float(size / data.part_weights.sum()) for name, size in sizes.items()}
-    return Profile(Baseline(Counts(score, score_counts), columns), means, importance)
+    flagged = None if model.threshold is None else float(decided[model.positive] / decided.sum())
+    squared_weights = data.blocks.sum(_squared_weights, data.classes)
+    return Profile(Baseline(Counts(score, score_counts), columns), means, importance, flagged, squared_weights)
+
+
+def _squared_weights(block: Packed, classes: int) -> np.ndarray:
+    return np.bincount(block.labels, block.weights**2, classes)
 
 
 def _score_bins(ranking: Ranking | None) -> Intervals:
@@ -80,7 +88,7 @@ def _commonest(own: Groups, levels: tuple[str, ...], by_level: np.ndarray) -> Gr
 
 def _sums(
     block: Packed, layout: Layout, model: Model, partitions: dict[str, Partition], score: Intervals
-) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray], dict[str, float]]:
+) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray], dict[str, float], np.ndarray]:
     table, classes = layout.table(block), len(model.classes)
     log_odds = np.tile(model.intercept, (table.rows, 1))
     labels, weights = frozen(block.labels, np.int32), frozen(block.weights)
@@ -93,8 +101,10 @@ def _sums(
             slots, size = np.zeros(table.rows, np.int32), 1
         counts[name], effects[name] = np.zeros((size, classes)), np.zeros((size, effect.shape[1]))
         sizes[name] = _add_up(slots, labels, weights, frozen(effect), counts[name], effects[name])
-    watched = watched_score(model, class_probabilities(log_odds, model.link, model.positive))
-    return tally(score.assign(watched), score.size, block.labels, classes, block.weights), counts, effects, sizes
+    probabilities = class_probabilities(log_odds, model.link, model.positive)
+    score_counts = tally(score.assign(watched_score(model, probabilities)), score.size, labels, classes, weights)
+    decided = np.bincount(decide(probabilities, model.positive, model.threshold), weights, classes)
+    return score_counts, counts, effects, sizes, decided
 
 
 @kernel
