@@ -23,7 +23,8 @@ def curves(result: dict[str, Any]) -> Iterator[Chart]:
     if not ranked:
         return
     subject = "each class" if result["positive"] is None else f"the {quoted(result['positive'])} rows"
-    flagged, caught = share_axis("Share of all rows flagged"), share_axis("Caught (recall)")
+    noun = "weight" if result["estimate"].get("weighted") else "rows"
+    flagged, caught = share_axis(f"Share of all {noun} flagged"), share_axis("Caught (recall)")
 
     def lines(x: str, y: str, start: tuple[float, ...] = ()) -> list[Series]:
         return [
@@ -34,7 +35,7 @@ def curves(result: dict[str, Any]) -> Iterator[Chart]:
     yield plot(
         f"ROC curve: AUC {figure(result['estimate']['roc_auc']['value'])}",
         f"The share of {subject} that is caught as more false alarms are allowed. Nearer the top left is better.",
-        share_axis("Other rows wrongly flagged"),
+        share_axis(f"Other {noun} wrongly flagged"),
         caught,
         [*lines("false_positive_rate", "recall", (0.0,)), Series("chance", (0, 1), (0, 1), "guide")],
     )

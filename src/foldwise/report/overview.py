@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from foldwise.report.formats import figure, percent, quoted
+from foldwise.report.wording import outcome_columns
 from foldwise.settings.goal import parse_goal
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
 _GRADES = ((0.9, "very good"), (0.8, "good"), (0.7, "fairly good"), (0.0, "weak"))  # by AUC
 _STABLE_PSI = 0.1
+_MOST_NAMES = 8
 
 
 class Verdict(NamedTuple):
@@ -26,8 +28,27 @@ class Tile(NamedTuple):
 
 
 def verdict(result: dict[str, Any]) -> Verdict:
-    kinds = {one["kind"] for one in result["findings"]}
-    if "leak" in kinds:
+    text, tone = _grade(result)
+    cautions = []
+    if missed := [row["class"] for row in result.get("per_class", []) if row["recall"] == 0]:
+        cautions.append(f"It never finds {_names(missed)}.")
+    if columns := outcome_columns(result):
+        subject = "records the outcome and was" if len(columns) == 1 else "record the outcome and were"
+        cautions.append(f"{_names(columns)} apparently {subject} left out; confirm that.")
+    return Verdict(" ".join([text, *cautions]), "warn" if cautions and tone != "bad" else tone)
+
+
+def _names(names: list[Any]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(map(quoted, names[:_MOST_NAMES])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _grade(result: dict[str, Any]) -> Verdict:
+    kinds, left_out = {finding["kind"] for finding in result["findings"]}, outcome_columns(result)
+    if "training_rows" in kinds:
+        share = percent(result["training_share"], 0)
+        return Verdict(f"These figures flatter the model: it was trained on {share} of these rows.", "bad")
+    if any(finding["kind"] == "leak" and finding["column"] not in left_out for finding in result["findings"]):
         return Verdict("Check before trusting these figures: the data may give the answer away.", "bad")
     auc = result["estimate"] and result["estimate"]["roc_auc"]
     if not auc or auc["value"] is None:
@@ -41,6 +62,8 @@ def verdict(result: dict[str, Any]) -> Verdict:
         "telling the classes apart" if result["positive"] is None else f"picking out {quoted(result['positive'])} rows"
     )
     skill, goal = f"The model is {grade} at {task}", _goal(result)
+    if "skill_fell" in kinds and goal.tone != "bad":
+        return Verdict(f"{skill}, but clearly worse than when it was fitted.", "bad")
     if goal.tone in ("bad", "warn"):
         return Verdict(f"{skill}, but {'falls short of' if goal.tone == 'bad' else 'may miss'} the goal.", goal.tone)
     if "drift" in kinds:
@@ -53,7 +76,7 @@ def verdict(result: dict[str, Any]) -> Verdict:
 
 def tiles(result: dict[str, Any]) -> Iterator[Tile]:
     if result["estimate"]:
-        yield from _performance(result["estimate"], result["positive"])
+        yield from _performance(result["estimate"], result["positive"], result.get("fit_estimate") or {})
     if result["threshold"]["value"] is not None and result["threshold"]["goal"]:
         yield _goal(result)
     if drift := result.get("drift"):
@@ -65,7 +88,9 @@ def tiles(result: dict[str, Any]) -> Iterator[Tile]:
 def finding_tone(finding: dict[str, Any], result: dict[str, Any]) -> Tone:
     if finding["kind"] == "goal":
         return _goal(result).tone
-    return "bad" if finding["kind"] in ("leak", "no_skill") else "warn"
+    if finding["kind"] == "leak" and finding["column"] in outcome_columns(result):
+        return "warn"
+    return "bad" if finding["kind"] in ("leak", "no_skill", "training_rows", "skill_fell") else "warn"
 
 
 def drift_status(shift: dict[str, Any], result: dict[str, Any]) -> Verdict:
@@ -88,18 +113,21 @@ def outcomes(result: dict[str, Any]) -> dict[str, float]:
     }
 
 
-def _performance(estimate: dict[str, Any], positive: object) -> Iterator[Tile]:
+def _performance(estimate: dict[str, Any], positive: object, fit_estimate: dict[str, Any]) -> Iterator[Tile]:
     auc, label = estimate["roc_auc"], quoted(positive)
     interval = "" if auc["value"] is None else f"{figure(auc['low'])} to {figure(auc['high'])}"
     pair = "a class's own row" if positive is None else f"a {label} row"
     meaning = f"AUC: how often {pair} outranks another. Guessing gets 0.5."
+    if before := fit_estimate.get("roc_auc"):
+        meaning += f" The fit estimated {figure(before['value'])}."
+    rows = "rows, by weight," if estimate.get("weighted") else "rows"
     yield Tile("How good", figure(auc["value"]), meaning, interval)
     if positive is None:
-        yield _share("How often right", estimate["accuracy"], "of rows are given the right class (accuracy).")
-        yield _share("Typical class", estimate["recall"], "of a class's rows are found, on average (recall).")
+        yield _share("How often right", estimate["accuracy"], f"of {rows} are given the right class (accuracy).")
+        yield _share("Typical class", estimate["recall"], f"of a class's {rows} are found, on average (recall).")
     else:
-        yield _share("What it catches", estimate["recall"], f"of {label} rows are flagged (recall).")
-        meaning = f"of flagged rows are {label} (precision); the rest are false alarms."
+        yield _share("What it catches", estimate["recall"], f"of {label} {rows} are flagged (recall).")
+        meaning = f"of flagged {rows} are {label} (precision); the rest are false alarms."
         yield _share("How often right", estimate["precision"], meaning)
 
 
@@ -122,6 +150,8 @@ def _goal(result: dict[str, Any]) -> Tile:
         if goal.kind == "recall"
         else f"Have {least} of flags right"
     )
+    if result["estimate"] and result["estimate"].get("weighted"):
+        aim += " by weight"
     if "chosen" not in result:
         states: dict[str | None, Verdict] = {
             "holds": Verdict("Holds", "good"),

@@ -16,7 +16,13 @@ from foldwise.report.slider import slider
 def render(result: dict[str, Any], model: Model) -> str:
     """`result` is the content of result.json, from `fit` or from `evaluate`."""
     page = _environment().get_template("page.html")
-    return page.render(result=result, model=model, positive=result["positive"], is_fit="chosen" in result)
+    return page.render(
+        result=result,
+        model=model,
+        positive=result["positive"],
+        is_fit="chosen" in result,
+        amounts="weight" if wording.is_weighted(result) else "rows",
+    )
 
 
 @cache

@@ -9,6 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from foldwise.errors import printable
+from foldwise.report import wording
+from foldwise.report.formats import amount, percent
 from foldwise.report.wording import METRIC_NAMES, chosen_in_words, method_in_words, score_name
 
 _MOST_CLASSES, _MOST_FINDINGS, _MOST_NAMES = 12, 6, 8
@@ -49,7 +51,7 @@ def _names(names: Sequence[str]) -> str:
 
 
 def _sections(result: dict[str, Any]) -> Iterator[RenderableType]:
-    findings = result["findings"]
+    findings = wording.brief_findings(result)
     for finding in findings[:_MOST_FINDINGS]:
         yield _line("!", finding["message"], "bold yellow")
     if len(findings) > _MOST_FINDINGS:
@@ -66,19 +68,16 @@ def _sections(result: dict[str, Any]) -> Iterator[RenderableType]:
     if result["estimate"]:
         yield from _performance(result)
     if result.get("drift"):
-        yield from _drift(result["drift"])
+        yield from _drift(result["drift"], wording.is_weighted(result))
     yield from _columns(result.get("columns", []))
 
 
 def _target(result: dict[str, Any]) -> str:
-    text, labelled = f"{result['target']}, {result['rows']:,} rows", sum(result["class_rows"])
+    text = f"{result['target']}, {wording.size_in_words(result)}"
     if result["positive"] is None:
         return f"{text}, {len(result['classes'])} classes"
-    share = (
-        f" ({result['class_rows'][result['classes'].index(result['positive'])] / labelled:.1%})"
-        if labelled
-        else ", no labels"
-    )
+    rate, basis = wording.positive_rate(result), " by weight" if wording.is_weighted(result) else ""
+    share = ", no labels" if rate is None else f" ({percent(rate)}{basis})"
     return f"{text}; the positive class is {result['positive']!r}{share}"
 
 
@@ -91,19 +90,37 @@ def _rivals(result: dict[str, Any]) -> str:
     return f"{name} on the same folds: {', '.join(scores)}"
 
 
+def _measured_rows(result: dict[str, Any]) -> str:
+    share = result.get("training_share", 0.0)
+    if share is None:  # the model is too old to know its training rows
+        return "On these rows"
+    if not share:
+        return "On unseen rows"
+    return "On training rows" if share > 0.995 else f"On these rows, {share:.0%} of them training rows"
+
+
+def _interval_cells(metric: dict[str, Any]) -> list[str]:
+    return [_figure(metric["value"]), "" if metric["value"] is None else f"{metric['low']:.3f} to {metric['high']:.3f}"]
+
+
 def _performance(result: dict[str, Any]) -> Iterator[RenderableType]:
     estimate, threshold = result["estimate"], result["threshold"]
     yield ""
-    yield _line("On unseen rows", f"({method_in_words(estimate)}), with 95% intervals:")
-    cells = [
-        [label, _figure(one["value"]), "" if one["value"] is None else f"{one['low']:.3f} to {one['high']:.3f}"]
-        for name, label in METRIC_NAMES.items()
-        for one in [estimate[name]]
-    ]
+    yield _line(_measured_rows(result), f"({method_in_words(estimate)}), with 95% intervals:")
+    cells = [[label, *_interval_cells(estimate[name])] for name, label in METRIC_NAMES.items()]
     half = len(cells) // 2
     table = _table([""] * 6, [left + right for left, right in zip(cells[:half], cells[half:], strict=True)])
     table.show_header, table.columns[3].justify = False, "left"
     yield table
+    if estimate.get("if_independent") is not None:
+        yield Text(printable(wording.split_in_words(estimate)))
+    if before := result.get("fit_estimate"):
+        figures = (
+            "{} {} ({})".format(METRIC_NAMES[name], *_interval_cells(before[name]))
+            for name in ("roc_auc", "recall", "precision")
+            if name in before
+        )
+        yield _line("In the fit:", ", ".join(figures))
     yield ""
     if threshold["value"] is not None:
         status = ""
@@ -117,24 +134,25 @@ def _performance(result: dict[str, Any]) -> Iterator[RenderableType]:
     if result["price"]:
         yield Text(printable(result["price"]))
     if len(classes := result["classes"]) <= _MOST_CLASSES:
-        rows = [
-            [label, *(f"{count:,.0f}" for count in row)]
-            for label, row in zip(classes, result["confusion"], strict=True)
-        ]
-        yield _table(["actual \\ predicted", *classes], rows)
+        rows = [[label, *map(amount, row)] for label, row in zip(classes, result["confusion"], strict=True)]
+        corner = "actual \\ predicted" + (", sums of weights" if estimate.get("weighted") else "")
+        yield _table([corner, *classes], rows)
+    if source := wording.source_of_counts(result):
+        yield Text(source)
 
 
-def _drift(drift: dict[str, Any]) -> Iterator[RenderableType]:
+def _drift(drift: dict[str, Any], weighted: bool) -> Iterator[RenderableType]:
+    noun = "weight" if weighted else "rows"
     yield ""
     yield _line("Drift:", "PSI against the training rows; under 0.1 is stable, over 0.25 has shifted")
     shown = [drift["score"], *drift["columns"][:_MOST_NAMES]]
-    rows = [[one["name"] or "(score)", _figure(one["psi"]), f"{one['unseen_rows'] or 0:,.0f}"] for one in shown]
-    yield _table(["column", "PSI", "rows with new levels"], rows)
+    rows = [[one["name"] or "(score)", _figure(one["psi"]), amount(one["unseen_rows"] or 0)] for one in shown]
+    yield _table(["column", "PSI", f"{noun} with new levels"], rows)
     if drift["periods"]:
         by_period = zip(drift["periods"], drift["score"]["psi_by_period"], strict=True)
         yield _table(
-            ["period", "rows", "score PSI"],
-            [[one["period"], f"{one['rows']:,.0f}", _figure(shift)] for one, shift in by_period],
+            ["period", noun, "score PSI"],
+            [[one["period"], amount(one["rows"]), _figure(shift)] for one, shift in by_period],
         )
 
 
