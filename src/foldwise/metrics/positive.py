@@ -16,14 +16,17 @@ def label_key(label: object) -> str | None:
 
 
 def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: object = None) -> int | None:
-    """A position in `classes`: the given label, else 1 or true, else the rarer of two. None for more than two."""
+    """A position in `classes`: the given label, else 1 (beside 0 or -1) or true, else the rarer of two.
+
+    None for more than two classes.
+    """
     if given is not None:
         return _find(given, classes)
     if len(classes) > 2:
         return None
     spellings = [_loose(label) for label in classes]
-    if sorted(spellings) == ["0", "1"]:
-        return spellings.index("1")
+    if set(spellings) in ({"0", "1"}, {"-1", "1"}, {"-1", "+1"}):
+        return [spelling in ("1", "+1") for spelling in spellings].index(True)
     return len(classes) - 1 - int(np.argmin(np.asarray(class_weights)[::-1]))
 
 
