@@ -18,6 +18,7 @@ class Design:
     def __init__(self, features: Features, slot_of_cell: list[np.ndarray], outputs: int) -> None:
         self.features, self.outputs = features, outputs
         self.scales = np.append(1.0, features.scales)
+        self.signed = np.append(False, features.signed)
         self.width = len(self.scales)
         self.lines = 1 + len(features.lines.columns)
         self.slot_ends = np.cumsum([self.lines, *(len(one.totals) for one in features.slots)])

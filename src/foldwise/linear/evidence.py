@@ -40,7 +40,7 @@ def adapted_scales(solver: Solver) -> list[np.ndarray]:
     """For each fold, input scales under which C = 1 is the penalty that the evidence favours."""
     priors = [_Prior(design) for design in solver.objective.designs]
     for _ in range(_ROUNDS):
-        solver.solve([penalty(prior.scales, 1.0, 0.0) for prior in priors], _TOLERANCE)
+        solver.solve([penalty(prior.scales, 1.0, 0.0, prior.signed) for prior in priors], _TOLERANCE)
         solver.each(lambda iterate: priors[iterate.fold].update(iterate), solver.iterates)
     return [prior.scales for prior in priors]
 
@@ -58,6 +58,8 @@ class _Prior:
         self._family = groups % count
         self._first, self._pull, self._toward = np.array([_BELIEFS[name] for name in _FAMILIES])[self._family].T
         self._units, self._variances = design.scales[1:] ** 2, self._first
+        self._units[:lines] = 1.0  # the prior is for standardised lines, and could not adapt to a far unit
+        self.signed = design.signed
 
     @property
     def scales(self) -> np.ndarray:

@@ -35,9 +35,9 @@ class Penalty:
         return np.where(coefficients == 0, at_zero, slope + self.l1 * np.sign(coefficients))
 
 
-def penalty(scales: np.ndarray, C: float, l1_ratio: float, signed: bool = False) -> Penalty:
+def penalty(scales: np.ndarray, C: float, l1_ratio: float, signed: np.ndarray) -> Penalty:
     """An input made `scale` times larger needs a coefficient that much smaller. The intercept, first, is free."""
     shrink = 1.0 / scales
     shrink[0] = 0.0
     l1, l2 = l1_ratio / C * shrink, (1.0 - l1_ratio) / C * shrink**2
-    return Penalty(l1, l2, (shrink > 0) & signed, is_smooth=not (signed or l1.any()))
+    return Penalty(l1, l2, signed, is_smooth=not (signed.any() or l1.any()))

@@ -17,36 +17,43 @@ class Screen:
     min_iv: float
     max_correlation: float
     max_columns: int | None
+    keep: tuple[str, ...] = ()  # these pass whatever the limits, and take their places first
 
 
 def screened(data: PackedTable, members: np.ndarray, prepared: Prepared, screen: Screen) -> list[Features]:
     """In order of information value, keep each column that is strong enough and unlike those already kept."""
+    is_kept = np.array([slots.column in screen.keep for slots in prepared.features[0].slots], bool)
     strong = []
-    for values in prepared.information.reshape(len(members), -1):
-        order = np.argsort(-values, kind="stable")[: max(_MOST_COLUMNS, screen.max_columns or 0)]
-        strong.append(order[(values[order] >= screen.min_iv) & (values[order] > 0)])
+    for fold, values in zip(prepared.features, prepared.information.reshape(len(members), -1), strict=True):
+        has_input = np.array([len(slots.scales) > 0 for slots in fold.slots], bool)
+        passes = has_input & (is_kept | ((values >= screen.min_iv) & (values > 0)))
+        order = np.lexsort((-values, ~is_kept))
+        strong.append(order[passes[order]][: max(_MOST_COLUMNS, screen.max_columns or 0, is_kept.sum())])
     features = [_only(one, kept) for one, kept in zip(prepared.features, strong, strict=True)]
     covariances = Objective(data, members, features, prepared.cells).covariances()
     return [
-        _only(one, _unlike(kept, covariance, screen))
+        _only(one, _unlike(kept, covariance, screen, is_kept))
         for one, kept, covariance in zip(features, strong, covariances, strict=True)
     ]
 
 
-def _unlike(order: np.ndarray, covariance: np.ndarray, screen: Screen) -> np.ndarray:
+def _unlike(order: np.ndarray, covariance: np.ndarray, screen: Screen, is_kept: np.ndarray) -> np.ndarray:
     spreads = np.sqrt(covariance.diagonal())
     inputs = np.argsort(np.argsort(order))  # each kept column has one input, in the order of the table
     alike = (np.abs(covariance) > (screen.max_correlation + 1e-9) * np.outer(spreads, spreads))[np.ix_(inputs, inputs)]
     kept: list[int] = []
     for rank in range(len(order)):
-        if not alike[rank, kept].any():
+        has_room = screen.max_columns is None or len(kept) < screen.max_columns
+        if is_kept[order[rank]] or (has_room and not alike[rank, kept].any()):
             kept.append(rank)
-    return order[kept[: screen.max_columns]]
+    return order[kept]
 
 
 def _only(features: Features, kept: np.ndarray) -> Features:
     slots = (
-        one if at in kept else replace(one, basis=np.zeros((len(one.totals), 0)), scales=np.ones(0), families=())
+        one
+        if at in kept
+        else replace(one, basis=np.zeros((len(one.totals), 0)), scales=np.ones(0), families=(), signed=0)
         for at, one in enumerate(features.slots)
     )
     return replace(features, slots=tuple(slots))

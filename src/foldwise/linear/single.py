@@ -32,7 +32,8 @@ def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_r
     features = Features(unscaled, (), (Entries("matrix", matrix.shape[1]),) if is_sparse else ())
     with single_threaded_blas():
         solver = Solver(Objective(data, everything, [features]))
-        (solution,) = solver.solve([penalty(solver.objective.designs[0].scales, C, l1_ratio)], EXACT)
+        (design,) = solver.objective.designs
+        (solution,) = solver.solve([penalty(design.scales, C, l1_ratio, design.signed)], EXACT)
     intercepts, slopes = solution[:, 0], solution[:, 1:]
     if not is_sparse:
         slopes = slopes * unscaled.shaping[3]

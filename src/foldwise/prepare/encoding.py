@@ -9,6 +9,7 @@ from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals
 from foldwise.prepare.features import Family, Slots
 from foldwise.prepare.recipe import Treatment
+from foldwise.prepare.woe import capping_thin_slots, following_trend
 
 _LEVEL: Family = "level"
 NARROW_SLOTS = 320  # a column with more gets no dense Hessian
@@ -20,9 +21,12 @@ def encode(
 ) -> Slots:
     partition, totals = counts.partition, counts.totals
     filled = np.flatnonzero(totals > 0)
+    if (treatment.trend or treatment.caps_thin_slots) and not treatment.mapping:
+        by_woe = _in_order_of_risk(name, treatment, counts, positive or 0)
+        return in_steps(by_woe) if treatment.encoding == "onehot" else by_woe
     if is_wide:
         return Slots(name, partition, totals, None, np.ones(len(totals)), (_LEVEL,) * len(totals))
-    scales, families = np.ones(0), list[Family]()
+    scales, families, signed = np.ones(0), list[Family](), 0
     if len(filled) < 2:
         basis = np.zeros((len(totals), 0))
     elif treatment.encoding == "onehot":
@@ -31,7 +35,10 @@ def encode(
         classes = counts.by_class.shape[1]
         basis = np.column_stack([counts.woe(one) for one in ([positive or 0] if classes == 2 else range(classes))])
     elif treatment.encoding == "mapping":
-        basis = _with_flags(_standardised(np.array([number for _, number in treatment.mapping]), totals), totals)
+        numbers = np.array([number for _, number in treatment.mapping])
+        basis = _with_flags(_standardised(-numbers if treatment.trend == "descending" else numbers, totals), totals)
+        if treatment.trend:  # a line turns nowhere, so it already has the other shapes
+            totals, signed = _with_every_bin(counts), int(treatment.trend in ("ascending", "descending"))
     elif treatment.encoding == "flags":
         basis = _with_flags(np.zeros((1, 0)), totals)
     else:
@@ -40,16 +47,43 @@ def encode(
         basis = _with_flags(steps, totals)
     others = basis.shape[1] - len(scales)
     families += ["level"] * others
-    return Slots(name, partition, totals, basis, np.append(scales, np.ones(others)), tuple(families))
+    return Slots(name, partition, totals, basis, np.append(scales, np.ones(others)), tuple(families), signed)
+
+
+def _in_order_of_risk(name: str, treatment: Treatment, counts: Counts, positive: int) -> Slots:
+    """One input, the weight of evidence. Its weight is held at 0 or above, so the effect has the same shape."""
+    partition, totals, woe = counts.partition, counts.totals, counts.woe(positive)
+    is_thin = np.zeros(len(woe), bool)
+    if treatment.trend:
+        totals, woe = _with_every_bin(counts), following_trend(counts, positive, treatment.trend)
+    if treatment.caps_thin_slots:
+        is_ordered = treatment.trend or isinstance(partition, Intervals)
+        woe, is_thin = capping_thin_slots(woe, counts, positive, partition.bins if is_ordered else 0)
+    inputs = int(np.ptp(woe[totals > 0]) > 1e-9)
+    return Slots(
+        name, partition, totals, woe[:, None][:, :inputs], np.ones(inputs), (_LEVEL,) * inputs, inputs, is_thin
+    )
+
+
+def _with_every_bin(counts: Counts) -> np.ndarray:
+    """Totals with a trace of weight in each ordinary bin. An empty one would get the average effect, off the trend."""
+    totals, bins = counts.totals, counts.partition.bins
+    totals[:bins] = totals[:bins].clip(1e-100)
+    return totals
 
 
 def in_steps(by_woe: Slots) -> Slots:
-    """One input for each step up in weight of evidence. Held at 0 or above, they keep the bins in order of risk."""
+    """One input for each step up in weight of evidence. Held at 0 or above, they keep the bins in order of risk.
+
+    A thin slot gets no step of its own: it lies part of the way up the step between its neighbours in risk.
+    """
     if by_woe.basis is None or not by_woe.basis.size:
         return by_woe
-    heights = np.unique(by_woe.basis[by_woe.totals > 0].round(9))
-    steps = (by_woe.basis.round(9) > heights[:-1]).astype(np.float64)
-    return replace(by_woe, basis=steps, scales=np.sqrt(np.diff(heights)), families=(_LEVEL,) * steps.shape[1])
+    woe = by_woe.basis.round(9)
+    heights = np.unique(woe[(by_woe.totals > 0) & ~by_woe.is_thin])
+    rises = np.diff(heights)
+    steps = ((woe - heights[:-1]) / rises).clip(0.0, 1.0)
+    return replace(by_woe, basis=steps, scales=np.sqrt(rises), families=(_LEVEL,) * len(rises), signed=len(rises))
 
 
 def _with_flags(basis: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ well-conditioned form, and `scales` says how many times larger the user's treatm
 """
 
 from dataclasses import dataclass
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Literal
 
 import numpy as np
@@ -56,6 +56,8 @@ class Slots:
     basis: np.ndarray | None
     scales: np.ndarray
     families: tuple[Family, ...]
+    signed: int = 0  # this many of the first inputs may not get a weight below 0
+    is_thin: np.ndarray | np.bool_ = np.False_  # slots with too few rows for an input of their own
 
     def values(self, column: Column) -> np.ndarray | sp.csr_array:
         """A slot that was empty in training gets the inputs of an average row."""
@@ -67,7 +69,8 @@ class Slots:
 
     def table(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each slot's distance from the average effect, (slots, outputs), and that average."""
-        effects = weights.T if self.basis is None else self.basis @ weights.T
+        # BLAS may round equal rows differently, which would break a trend between bins that share a weight.
+        effects = weights.T if self.basis is None else np.einsum("si,oi->so", self.basis, weights)
         average = self.totals @ effects / self.totals.sum()
         return np.where(self.totals[:, None] > 0, effects - average, 0.0), average
 
@@ -130,6 +133,14 @@ class Features:
     def scales(self) -> np.ndarray:
         ones = np.ones(sum(one.width for one in self.sparse))
         return np.concatenate([self.lines.scales, *(one.scales for one in self.slots), ones])
+
+    @property
+    def signed(self) -> np.ndarray:
+        """Which inputs may not get a weight below 0."""
+        signed, widths = np.zeros(sum(self.widths), bool), self.widths
+        for slots, start in zip(self.slots, accumulate(widths), strict=False):
+            signed[start : start + slots.signed] = True
+        return signed
 
     def matrix(self, table: Table) -> np.ndarray | sp.csr_array:
         """The inputs as the treatment defines them, for scikit-learn's models. Sparse if any part of it is."""

@@ -75,7 +75,7 @@ def counted_partitions(
     partitions = {
         (name, one): _partitions(name, one, learned, len(members))
         for name, one in treatments
-        if one.encoding != "flags" or one.special or has_gaps[data.layout.numeric[name]]
+        if _has_bins(name, one, learned) or one.special or has_gaps[data.layout.numeric[name]]
     }
     counted = count(data, members, [(name, folds) for (name, _), folds in partitions.items()])
     return summaries, learned, dict(zip(partitions, counted, strict=True))
@@ -104,14 +104,22 @@ def lines(
     return Lines(names, shaping, scales, origins)
 
 
+def _has_bins(name: str, treatment: Treatment, learned: Learned) -> bool:
+    return (name, treatment) in learned.curves if treatment.needs_curve else treatment.encoding != "flags"
+
+
 def _partitions(name: str, treatment: Treatment, learned: Learned, folds: int) -> Sequence[Partition]:
+    if not _has_bins(name, treatment, learned):
+        return [Intervals((), treatment.special)] * folds
+    if treatment.needs_curve:
+        return learned.curves[name, treatment]
     if (name, treatment) in learned.groups:
         return learned.groups[name, treatment]
     by_rule = [learned.intervals[name, rule] for rule in treatment.rules]
     if len(by_rule) == 2:
         unions = (sorted({*steps.cuts, *jumps.cuts}) for steps, jumps in zip(*by_rule, strict=True))
         return [Intervals(tuple(cuts), treatment.special) for cuts in unions]
-    return by_rule[0] if by_rule else [Intervals((), treatment.special)] * folds
+    return by_rule[0]
 
 
 def _sparse_columns(data: PackedTable, members: np.ndarray) -> list[tuple[Words | Entries, ...]]:

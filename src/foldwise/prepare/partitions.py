@@ -14,6 +14,7 @@ from foldwise.prepare.binning.distribution import Distribution
 from foldwise.prepare.binning.learn import candidate_partition, learn_groups, learn_intervals
 from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.cells import count, count_levels
+from foldwise.prepare.curves import most_curved
 from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.recipe import Treatment
 from foldwise.prepare.scaling import Moments
@@ -33,6 +34,8 @@ class Learned:
         default_factory=dict
     )  # (folds, 4): low, high, mean and spread
     groups: dict[tuple[str, Treatment], list[Partition]] = field(default_factory=dict)
+    # The steps of the columns that need a curve and show one in some fold. The other folds have no cuts.
+    curves: dict[tuple[str, Treatment], list[Partition]] = field(default_factory=dict)
 
 
 def learn(
@@ -46,6 +49,8 @@ def learn(
             numeric.setdefault(name, []).append(treatment)
     if numeric:
         _learn_numeric(learned, data, members, numeric, moments)
+    if candidates := [(name, treatment) for name, treatment in treatments if treatment.needs_curve]:
+        _learn_curves(learned, data, members, candidates)
     categorical = [(name, treatment) for name, treatment in treatments if name in data.layout.categorical]
     names = list(dict(categorical))
     by_level = dict(zip(names, count_levels(data, members, names), strict=True))
@@ -91,6 +96,18 @@ def _learn_numeric(
     candidates = {key: folds for found in in_parallel(from_sample, list(wanted)) for key, folds in found.items()}
     counted = count(data, members, [(name, folds) for (name, _), folds in candidates.items()])
     list(in_parallel(from_counts, [(key, folds) for key, (_, folds) in zip(candidates, counted, strict=True)]))
+
+
+def _learn_curves(
+    learned: Learned, data: PackedTable, members: np.ndarray, candidates: list[tuple[str, Treatment]]
+) -> None:
+    counted = count(data, members, [(name, learned.intervals[name, one.rules[0]]) for name, one in candidates])
+    for fold in range(len(members)):
+        columns = [folds[fold] for _, folds in counted]
+        for position in most_curved(columns):
+            name, treatment = candidates[position]
+            uncut: list[Partition] = [Intervals((), treatment.special)] * len(members)
+            learned.curves.setdefault((name, treatment), uncut)[fold] = columns[position].partition
 
 
 def _trimmed(distribution: Distribution, drops_tails: bool) -> tuple[float, float, float, float]:

@@ -9,14 +9,17 @@ from foldwise.data import limits
 from foldwise.errors import FoldwiseError
 from foldwise.prepare.binning.rule import METHODS, BinRule
 from foldwise.prepare.packed import PackedTable
-from foldwise.settings.columns import CategoricalTreatment, ColumnSettings, NumericTreatment
+from foldwise.settings.columns import CategoricalTreatment, ColumnSettings, NumericTreatment, Trend
 
 Encoding = Literal["onehot", "woe", "steps", "flags", "mapping"]
 
 _ENCODINGS = get_args(CategoricalTreatment)
 _NO_SETTINGS = ColumnSettings()
 _SMOOTH_WIDTH = 1200  # coefficients that `smooth` may spend on all the numeric columns together
+_LEAST_ROOM = 6  # with fewer for each column, steps could not show a U, so only curved columns get any
+_CURVE_BINS = 12
 _CARD_BIN_ROWS = 50
+_CARD_TURN_EVIDENCE = 30.0  # a G statistic; the search for cuts alone gives some columns of noise 20
 _JUMP_SIGNIFICANCE = 0.999
 
 
@@ -37,6 +40,9 @@ class Treatment:
     rules: tuple[BinRule, ...] = ()
     special: tuple[float, ...] = ()
     mapping: tuple[tuple[str, float], ...] = ()
+    trend: Trend | None = None  # the shape that the fitted effect must have
+    caps_thin_slots: bool = False
+    needs_curve: bool = False  # the column gets steps only in the folds where it is clearly curved
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,11 @@ class Plan:
     treatments: tuple[tuple[str, Treatment], ...]
     is_adaptive: bool  # whether each column's share of the penalty is learned
     card: CategoricalTreatment | None  # on a scorecard: woe gives a column one coefficient, onehot one for each step
+
+    @property
+    def with_trend(self) -> list[str]:
+        """The columns whose effect has a given shape."""
+        return [name for name, treatment in self.treatments if treatment.trend]
 
 
 def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
@@ -58,6 +69,12 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
     for name, kind in layout.kinds.items():
         own = settings.get(name, _NO_SETTINGS)
         try:
+            if _trend(own) and data.classes > 2:
+                raise FoldwiseError(
+                    f"a trend needs two classes, but there are {data.classes}; remove it, or merge some."
+                )
+            if _trend(own) and kind in ("text", "matrix"):
+                raise FoldwiseError('a trend needs values that have an order; remove it, or set kind = "numeric".')
             if kind == "numeric":
                 treatments.append((name, _numeric(recipe, own, room, base)))
             elif kind == "categorical":
@@ -76,9 +93,10 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
 
 
 def for_card(rule: BinRule, data: PackedTable) -> BinRule:
-    """Monotone, with round cuts. A large table can afford bins under the usual 5%, for its tails."""
+    """Round cuts, and monotone unless a turn is clear. A large table can afford bins under 5%, for its tails."""
     share = min(max(_CARD_BIN_ROWS / data.part_weights.sum(), 0.01), 0.05) if rule.min_share is None else rule.min_share
-    return replace(rule, trend=rule.trend or "monotone", min_share=share, round_cuts=True)
+    trend = rule.trend or ("auto" if data.classes == 2 else "monotone")
+    return replace(rule, trend=trend, min_share=share, round_cuts=True, turn_evidence=_CARD_TURN_EVIDENCE)
 
 
 def binned(
@@ -93,6 +111,10 @@ def binned(
         if kind in ("numeric", "categorical")
     }
     return [(name, Treatment(None, "woe", (own,), own.special)) for name, own in rules.items()]
+
+
+def _trend(settings: ColumnSettings) -> Trend | None:
+    return None if settings.trend in ("none", "auto") else settings.trend
 
 
 def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:
@@ -111,6 +133,9 @@ def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule) -> T
     wants_bins = own.cuts is not None or own.missing_to is not None or own.treatment in _ENCODINGS
     if own.trend or (wants_bins and name not in METHODS):
         name = "optimal"
+    if name == "smooth" and room < _LEAST_ROOM and not (own.bins or recipe.bins):
+        steps = BinRule("quantile", _CURVE_BINS, special=own.special)
+        return Treatment(name, "steps", (steps,), own.special, needs_curve=True)
     if name == "smooth":
         steps = BinRule("quantile", own.bins or recipe.bins or max(min(24, room // 2), 1), special=own.special)
         jumps = BinRule("chimerge", max(min(48, room // 2), 1), significance=_JUMP_SIGNIFICANCE, special=own.special)
@@ -118,7 +143,8 @@ def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule) -> T
     if name == "zscore" or name == "minmax" or name == "none":
         return Treatment(name, "flags", special=own.special)
     rule = replace(base, method=name)  # type: ignore[arg-type]
-    return Treatment(None, _encoding(recipe, own), (rule.overridden_by(own),), own.special)
+    rules, encoding = (rule.overridden_by(own),), _encoding(recipe, own)
+    return Treatment(None, encoding, rules, own.special, trend=_trend(own), caps_thin_slots=recipe.scorecard)
 
 
 def _categorical(recipe: Recipe, own: ColumnSettings) -> Treatment:
@@ -127,8 +153,10 @@ def _categorical(recipe: Recipe, own: ColumnSettings) -> Treatment:
     if own.treatment not in (None, *_ENCODINGS, *METHODS):
         raise FoldwiseError(f'{own.treatment} is for numbers; choose onehot or woe, or set kind = "numeric".')
     if own.mapping is not None:
-        return Treatment(None, "mapping", mapping=tuple(own.mapping.items()))
+        return Treatment(None, "mapping", mapping=tuple(own.mapping.items()), trend=_trend(own))
+    if _trend(own) and own.groups is None:
+        raise FoldwiseError('a trend needs levels in an order; give groups or a mapping, or set kind = "numeric".')
     encoding = _encoding(recipe, own)
     asks_for_groups = (own.groups, own.bins, own.min_share, own.missing_to) != (None,) * 4 or own.treatment in METHODS
     rules = (BinRule("optimal").overridden_by(own),) if encoding == "woe" or asks_for_groups else ()
-    return Treatment(None, encoding, rules)
+    return Treatment(None, encoding, rules, trend=_trend(own), caps_thin_slots=recipe.scorecard)

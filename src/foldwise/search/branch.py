@@ -16,7 +16,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.linear.evidence import adapted_scales
 from foldwise.linear.newton import Solver
 from foldwise.linear.objective import Objective
-from foldwise.linear.path import zeroing_C
+from foldwise.linear.path import Span, span_for_units, zeroing_C
 from foldwise.linear.penalty import penalty
 from foldwise.linear.screening import Screen, screened
 from foldwise.prepare.block import Packed
@@ -51,7 +51,7 @@ class Fit:
     size: float | None = None  # the mean number of coefficients that are not zero
     converged: bool = True
     held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None
-    solution: np.ndarray | None = None  # of the last fold
+    solution: np.ndarray | None = None  # of the last fold, where that has only lines
 
 
 class Branch:
@@ -60,14 +60,14 @@ class Branch:
     def __init__(
         self, task: Task, train: np.ndarray, plan: Plan, prepared: Prepared, guess: np.ndarray | None = None
     ) -> None:
-        """`guess` is a solution from other rows, to start from if its coefficients mean the same here."""
+        """`guess` is a solution from other rows, to start from. Only lines mean the same from one set to another."""
         self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, plan.is_adaptive
         self.features = prepared.features
         if task.card and plan.card:
             self.features = screened(task.data, train, prepared, task.card[0])
         if plan.card == "onehot":
             self.features = [replace(one, slots=tuple(map(in_steps, one.slots))) for one in self.features]
-        self._guess = None if self.features[0].slots or self.features[0].sparse or plan.is_adaptive else guess
+        self._guess = guess if _has_only_lines(self.features[0]) and not plan.is_adaptive else None
         self._started: tuple[Solver, list[np.ndarray]] | None = None
         self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []
 
@@ -78,23 +78,27 @@ class Branch:
             self._started = solver, scales
         return self._started
 
-    def first_C(self, model: Regression) -> float:
-        # The adapted penalty is already about right at C = 1.
-        return 0.3 if self._is_adaptive and not model.l1_ratio else zeroing_C(*self._start())
+    def first_C(self, model: Regression) -> Span:
+        if not self._is_adaptive:
+            return span_for_units(self._start()[0], model.l1_ratio)
+        # The adapted penalty is already about right at C = 1, whatever the units.
+        first = zeroing_C(*self._start()) if model.l1_ratio else 0.3
+        return Span(first, first)
 
     def path(self, model: Regression, tolerance: float) -> Callable[[float], Fit]:
         """A function from C to a fit, which starts from the fit before."""
         if model.solver != "auto":
             return lambda C: self._named_solver(model, C)
         start, scales = self._start()
-        solver, signed = start.copy(), self.task.card is not None
+        solver, signs = start.copy(), [design.signed for design in start.objective.designs]
 
         def fit(C: float) -> Fit:
-            solutions = solver.solve([penalty(one, C, model.l1_ratio, signed) for one in scales], tolerance)
+            penalties = [penalty(scale, C, model.l1_ratio, signed) for scale, signed in zip(scales, signs, strict=True)]
+            solutions = solver.solve(penalties, tolerance)
             if self._started and self._started[0] is start:  # later paths begin near this one's first answer
                 self._started = solver.copy(), scales
             # A card is scored after its points are rounded, which the solver's own pass cannot do.
-            held_out = None if signed else partial(solver.objective.held_out_losses, solutions)
+            held_out = None if self.task.card else partial(solver.objective.held_out_losses, solutions)
             return linear_fit(self.task, self.features, solutions, "softmax", solver.converged, held_out)
 
         return fit
@@ -133,6 +137,10 @@ class Branch:
         return Fit(lambda: models)
 
 
+def _has_only_lines(features: Features) -> bool:
+    return not (features.slots or features.sparse)
+
+
 def linear_fit(
     task: Task,
     features: list[Features],
@@ -154,4 +162,5 @@ def linear_fit(
         return value.as_scorecard(task.card[1]) if task.card else value
 
     size = float(np.mean([np.count_nonzero(one[:, 1:]) for one in solutions]))
-    return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses, solutions[-1])
+    guess = solutions[-1] if _has_only_lines(features[-1]) else None
+    return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses, guess)

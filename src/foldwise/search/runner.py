@@ -7,12 +7,13 @@ from typing import TypeVar
 import numpy as np
 
 from foldwise.blocks.threads import in_parallel
+from foldwise.errors import FoldwiseError, listing
 from foldwise.linear.newton import EXACT
 from foldwise.prepare.folds import Prepared, prepare
 from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.recipe import Plan, plan
 from foldwise.search.branch import Branch, Fit, Task
-from foldwise.search.grid import Candidate, Grid
+from foldwise.search.grid import Candidate, Grid, Regression
 from foldwise.search.splits import Folds
 from foldwise.search.trials import Examiner, Trial, run
 from foldwise.search.winner import choose, contenders, is_tied
@@ -52,6 +53,7 @@ def search(
     plans = {recipe: plan(recipe, task.data, task.columns) for recipe in {one.recipe for one in grid.candidates}}
     branches: dict[Plan, list[Candidate]] = {}
     for one in _affordable(grid, task.data):
+        _check_trends(one, plans[one.recipe])
         others = branches.setdefault(plans[one.recipe], [])
         # Treatments of a kind of column that the table lacks all come to the same thing.
         if not (grid.is_default and any((one.model, one.C) == (other.model, other.C) for other in others)):
@@ -73,6 +75,16 @@ def search(
     refit = branch.path(model, EXACT)(winner.C) if winner.C else branch.estimator(model)
     step()
     return Search(trials, winner, replace(refit, held_out_losses=None))
+
+
+def _check_trends(candidate: Candidate, preparation: Plan) -> None:
+    """A challenger is never the saved model, so it need not obey."""
+    is_built_in = isinstance(candidate.model, Regression) and candidate.model.solver == "auto"
+    if not (is_built_in or candidate.challenger) and (columns := preparation.with_trend):
+        raise FoldwiseError(
+            f"Only the built-in solver can hold the trend of {listing(columns)}; "
+            "remove the trend, or leave out the other solvers and estimators."
+        )
 
 
 def _affordable(grid: Grid, data: PackedTable) -> list[Candidate]:

@@ -13,6 +13,7 @@ from foldwise.prepare.binning.distribution import Distribution
 from foldwise.prepare.binning.levels import level_scores
 from foldwise.prepare.binning.optimal import optimal_starts
 from foldwise.prepare.binning.rule import MOST_BINS, BinRule, Limits
+from foldwise.prepare.binning.trend import evidence_for_turn
 from foldwise.prepare.locate import locate
 
 
@@ -42,7 +43,12 @@ def learn_intervals(
         assert candidates is not None and isinstance(candidates.partition, Intervals)
         cells = candidates.by_class[: candidates.partition.bins]
         filled = np.flatnonzero(cells.any(axis=1))
-        starts = _join(rule, rule.limits(), cells[filled], candidates.by_class.sum(axis=0), positive)
+        limits, totals = rule.limits(), candidates.by_class.sum(axis=0)
+        starts = _join(rule, limits, cells[filled], totals, positive)
+        if rule.turn_evidence and limits.trend == "auto" and positive is not None and len(starts) > 1:
+            by_bin = np.add.reduceat(cells[filled], np.append(0, starts))
+            if 0 < evidence_for_turn(by_bin, positive) < rule.turn_evidence:
+                starts = _join(rule, limits._replace(trend="monotone"), cells[filled], totals, positive)
         cuts = candidates.partition.edges[filled[starts - 1]]
     else:
         cuts = _unsupervised_cuts(rule, distribution, low, high)

@@ -42,6 +42,7 @@ class BinRule:
     groups: tuple[tuple[str, ...], ...] | None = None
     missing_to: int | None = None
     round_cuts: bool = False
+    turn_evidence: float = 0.0  # the G statistic that a turn needs under the trend "auto"
 
     def __post_init__(self) -> None:
         check_choice("binning method", self.method, METHODS)
