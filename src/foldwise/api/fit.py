@@ -14,6 +14,7 @@ from foldwise.api.loading import open_for_training
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
 from foldwise.api.placement import Placement, placement
 from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
+from foldwise.checks.review import LEAK
 from foldwise.core.model import Model
 from foldwise.data.atomic import write_files
 from foldwise.data.roles import Roles
@@ -28,7 +29,7 @@ from foldwise.search.held_out import check_scoring
 from foldwise.settings.options import Options, resolve
 from foldwise.study.progress import Progress
 from foldwise.study.result import as_json, plain
-from foldwise.study.study import conduct
+from foldwise.study.study import conduct, review_table
 
 
 class Study:
@@ -39,6 +40,11 @@ class Study:
         self.estimate = {name: Interval(**result["estimate"][name]) for name in METRICS}
         self.chosen, self.threshold = self.result["chosen"], self.result["threshold"]
         self.findings = self.result["findings"]
+
+    @property
+    def leaks(self) -> list[str]:
+        """The columns that seem to record the outcome, and were left out."""
+        return [column["name"] for column in self.result["columns"] if column["reason"] == LEAK]
 
     @cached_property
     def leaderboard(self) -> pl.DataFrame:
@@ -81,6 +87,10 @@ def fit(data: Any, target: str | None = None, *, config: str | PathLike[str] | N
     settings = resolve(config, target=target, test=name, **options)
     heard = _Cautions()
     study = run(data, settings, heard, test, None if out is None else Path(out), [Path(config)] if config else [])
+    if study.leaks:
+        heard.caution(
+            f"Left out {listing(study.leaks)}, which seem to record the outcome; confirm with drop= or keep=."
+        )
     for message in heard.messages:
         warnings.warn(message, FoldwiseWarning, stacklevel=2)
     return study
@@ -109,7 +119,8 @@ def run(
         check_scoring(options.scoring, where.in_memory)
         progress.begin("Reading")
         source, roles = open_for_training(data, options, where)
-        training = load_training(source, roles, where.place)
+        table = review_table(load_training(source, roles, where.place), options)
+        training = table.training
         for note in source.manner:
             progress.note(note)
         for note in (*source.skipped, *training.notes):
@@ -120,7 +131,7 @@ def run(
         inputs = [*inputs, *source.paths, *(tested.source.paths if tested else ())]
         if out:
             check_folder(out, (MODEL, RESULT, REPORT), inputs)
-        study = Study(*conduct(training, tested, options, progress), inputs)
+        study = Study(*conduct(table, tested, options, progress), inputs)
     if out:
         progress.begin("Writing")
         study.save(out)

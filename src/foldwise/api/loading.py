@@ -14,8 +14,8 @@ def open_for_training(data: object, options: Options, where: Placement) -> tuple
     if options.target is None:
         raise FoldwiseError("Name the column to predict with --target.")
     source = where.open(data, [options.target], options)
-    drop, text = (_names(given, source.columns) for given in (options.drop, options.text))
-    return source, Roles(options.target, drop, text, options.weight, options.group, options.time, options.columns)
+    drop, text, keep = (_names(given, source.columns) for given in (options.drop, options.text, options.keep))
+    return source, Roles(options.target, drop, text, options.weight, options.group, options.time, options.columns, keep)
 
 
 def _names(given: Sequence[str], columns: Sequence[str]) -> list[str]:

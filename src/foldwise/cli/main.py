@@ -15,7 +15,7 @@ from foldwise.cli.terminal import note, show, showing_progress
 from foldwise.errors import FoldwiseError, check_choice
 from foldwise.version import __version__
 
-BAD_INPUT, GOAL_NOT_MET, INTERRUPTED = 2, 3, 130
+BAD_INPUT, NEEDS_ATTENTION, INTERRUPTED = 2, 3, 130
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A CSV, Parquet or Excel file, or a folder or glob of files.")
@@ -73,8 +73,8 @@ def fit(
         study = run(data, options, progress, out=out, inputs=[config] if config else [])
     show(summary(study.result))
     note(f"Wrote model.json, result.json and report.html to {out}")
-    if not study.threshold["met"]:
-        raise typer.Exit(GOAL_NOT_MET)
+    if study.leaks or not study.threshold["met"]:
+        raise typer.Exit(NEEDS_ATTENTION)
 
 
 @app.command()
@@ -117,7 +117,7 @@ def evaluate(
     show(summary(result))
     note(f"Wrote result.json and report.html to {out}")
     if result["threshold"].get("verdict") == "fails":
-        raise typer.Exit(GOAL_NOT_MET)
+        raise typer.Exit(NEEDS_ATTENTION)
 
 
 @app.command()
@@ -131,7 +131,7 @@ def bins(
         str | None, typer.Option(metavar="T", help="auto, monotone, ascending, descending, peak, valley or none.")
     ] = None,
     scorecard: Annotated[
-        bool, typer.Option("--scorecard", help="Monotone bins with round cuts, as a scorecard has.")
+        bool, typer.Option("--scorecard", help="Round cuts, monotone unless a turn is clear, as a scorecard has.")
     ] = False,
     out: Annotated[
         Path | None,

@@ -42,10 +42,12 @@ GROUPS = {
         Option("test", "FILE", "Measure on this table."),
         Option("group", "COLUMN", "Rows that share a value, such as a customer, stay on one side of every split."),
         Option("time", "COLUMN", "Train on the past, test on the future."),
+        Option("independent", None, "New rows come from the same customers, lots and period, so shuffling is right."),
         Option("seed", "N", "Decides the splits. Default: 0."),
     ],
     "Columns": [
         Option("drop", "A,B", "Columns to leave out.", True),
+        Option("keep", "A,B", "Columns that are known before the outcome, and stay whatever the checks say.", True),
         Option("text", "COLUMN", "Free text, to be used through TF-IDF.", True),
         Option("weight", "COLUMN", "Row weights: in bins, fit and metrics, 3 counts as three identical rows."),
     ],

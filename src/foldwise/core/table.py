@@ -124,6 +124,11 @@ class Rows:
     groups: np.ndarray | None = None  # uint64, equal for rows of one group
     times: np.ndarray | None = None  # float64, never missing
 
+    @property
+    def numbers(self) -> np.ndarray:
+        """Each row's number in the whole table."""
+        return np.arange(self.first, self.first + self.table.rows)
+
     def cut(self, start: int, stop: int) -> Rows:
         run = slice(start, stop)
         groups, times = (None if extra is None else extra[run] for extra in (self.groups, self.times))

@@ -176,6 +176,26 @@ def _rows_of_piece(item: Numbered, plan: Plan, target: Target, before: list[int]
     return Rows(table_of(cells, plan.inputs), labels, weights, first[number], groups, times)
 
 
+def values_at(
+    item: Numbered, numeric: Mapping[str, bool], target: Target, first: list[int], numbers: np.ndarray
+) -> list[np.ndarray]:
+    """These columns on the rows with these numbers. A level becomes a number that stands for it in every piece."""
+    number, piece = item
+    cells, _ = target.labelled(target.load(piece, numeric, [name for name in numeric if not numeric[name]]))
+    start, stop = numbers.searchsorted([first[number], first[number] + cells.rows])
+    found = []
+    for name, is_numeric in numeric.items():
+        column = cells.columns[name].take(numbers[start:stop] - first[number])
+        assert not isinstance(column, Matrix)
+        if not is_numeric:
+            hashes = level_hashes(column)
+            found.append(np.where(hashes == 0, np.nan, hashes >> np.uint64(11)))
+        else:
+            values = column.values if isinstance(column, Figures) else column.spread(column.readings[0], np.nan)
+            found.append(np.where(np.isfinite(values), values, np.nan))
+    return found
+
+
 def check_weights(weights: np.ndarray, cells: Cells, subject: str) -> None:
     if (faulty := ~(np.isfinite(weights) & (weights >= 0))).any():
         raise FoldwiseError(

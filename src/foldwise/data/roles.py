@@ -26,6 +26,7 @@ class Roles:
     group: str | None = None
     time: str | None = None
     columns: Mapping[str, ColumnSettings] = field(default_factory=dict)
+    keep: Sequence[str] = ()
     group_has_gaps: bool = False  # where the user named no group, a row with no id is a group by itself
 
     def with_row_roles(self, columns: Sequence[str]) -> Roles:
@@ -38,12 +39,20 @@ class Roles:
 
     def with_input_roles(self, columns: Sequence[str]) -> Roles:
         """The same for the columns that are dropped, are text or have settings."""
-        return replace(
+        keep = [find(name, columns, "--keep") for name in self.keep]
+        settings = {find(name, columns, "its settings"): settings for name, settings in self.columns.items()}
+        roles = replace(
             self,
+            keep=keep,
             drop=[find(name, columns, "--drop") for name in self.drop],
             text=[find(name, columns, "--text") for name in self.text],
-            columns={find(name, columns, "its settings"): settings for name, settings in self.columns.items()},
+            # A column with settings is never taken for an id, and nor is one that the user keeps.
+            columns=dict.fromkeys(keep, ColumnSettings()) | settings,
         )
+        if clash := next((name for name in keep if name in roles.set_aside()), None):
+            role = roles.set_aside()[clash].replace("dropped", "drop")
+            raise FoldwiseError(f"Column {clash!r} is named by both --keep and --{role}; give it one role.")
+        return roles
 
     def set_aside(self) -> dict[str, str]:
         """The columns that are no inputs, each with its reason."""

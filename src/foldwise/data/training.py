@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from foldwise.core.spelling import Spelling
 from foldwise.core.table import Kind, Label, Rows
 from foldwise.data import kinds, passes
 from foldwise.data.convert import Reading
+from foldwise.data.evidence import Evidence
 from foldwise.data.inputs import ColumnInfo, choose_inputs
 from foldwise.data.labels import check_class_weights, class_positions, decide_classes, label_key
 from foldwise.data.names import find
@@ -22,6 +25,25 @@ from foldwise.data.roles import Roles, plan_reading
 from foldwise.data.source import Source, open_source
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class _Reader:
+    """What is needed to read the labelled rows again."""
+
+    pieces: Blocks[passes.Numbered]
+    plan: passes.Plan
+    target: Target
+    piece_rows: list[int]
+    kept_rows: list[int]
+    given: tuple[np.ndarray, np.ndarray] | None = None  # labels and weights that came apart from the table
+    ignored: np.ndarray | None = None  # the numbers of rows that get a weight of 0
+
+    def rows(self, **changes: Any) -> Blocks[Rows]:
+        plan = replace(self.plan, **changes)
+        blocks = passes.make_rows(self.pieces, plan, self.target, self.piece_rows, self.kept_rows)
+        blocks = blocks if self.given is None else blocks.map(_with_labels, *self.given)
+        return blocks if self.ignored is None else blocks.map(_ignoring, self.ignored)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +60,7 @@ class Training:
     source: Source
     spelling: Spelling
     dates: tuple[str, ...] = ()  # columns in the blocks that are no inputs, for checking against the target
+    reader: _Reader | None = None
 
     @property
     def rows(self) -> int:
@@ -50,6 +73,44 @@ class Training:
     @cached_property
     def fingerprint(self) -> str:
         return self.source.fingerprint()
+
+    def unused_values(self, numbers: np.ndarray) -> dict[str, tuple[np.ndarray, bool]]:
+        """Each id and dropped column on the rows with these numbers, and whether it is numeric."""
+        numeric = {
+            column.name: column.kind == "numeric"
+            for column in self.columns
+            if column.reason in ("id", "dropped", kinds.FREE_TEXT) and column.kind not in ("date", "matrix")
+        }
+        if not (numeric and (reader := self.reader)):
+            return {}
+        first = [0, *accumulate(reader.kept_rows)]
+        by_column = zip(*reader.pieces.each(passes.values_at, numeric, reader.target, first, numbers), strict=True)
+        return {name: (np.concatenate(parts), numeric[name]) for name, parts in zip(numeric, by_column, strict=True)}
+
+    def grouped_by(self, name: str) -> Training:
+        """A row with nothing in that column is a group by itself."""
+        assert self.reader is not None
+        blocks = self.reader.rows(group=name, group_has_gaps=True)
+        return replace(self, blocks=blocks, roles=replace(self.roles, group=name, group_has_gaps=True))
+
+    def ignoring(self, numbers: np.ndarray) -> Training:
+        """The rows with these numbers keep their places, but have no weight and are not counted."""
+        blocks = self.blocks.map(_ignoring, numbers)
+        return replace(
+            self,
+            blocks=blocks,
+            class_rows=blocks.sum(_rows_with_weight, len(self.classes)),
+            class_weights=blocks.sum(passes.class_weights, len(self.classes)),
+            reader=self.reader and replace(self.reader, ignored=numbers),
+        )
+
+    def leaving_out(self, reasons: Mapping[str, str]) -> Training:
+        """The columns stay in the blocks, but are no inputs."""
+        columns = [
+            replace(column, used=False, reason=reasons[column.name]) if column.name in reasons else column
+            for column in self.columns
+        ]
+        return replace(self, columns=columns)
 
 
 def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> Training:
@@ -71,15 +132,10 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
         raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
-    dates = {
-        one.name: Reading(
-            one.name, "date", date_order=kinds.likely_date_order(survey.evidence[one.name]), forgiving=True
-        )
-        for one in choice.columns
-        if one.reason == "date"
-    }
+    dates = _date_readings(choice.columns, survey.evidence)
     plan, format_notes = plan_reading(choice.inputs | dates, roles, survey.evidence, source)
-    blocks = passes.make_rows(pieces, plan, target, survey.rows, by_piece.sum(axis=1).tolist())
+    reader = _Reader(pieces, plan, target, survey.rows, by_piece.sum(axis=1).tolist())
+    blocks = reader.rows()
     weights = blocks.sum(passes.class_weights, len(classes)) if plan.weight else class_rows.astype(np.float64)
     check_class_weights(weights, classes)
     notes += choice.notes + format_notes
@@ -97,6 +153,7 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
         source,
         spelling,
         tuple(dates),
+        reader,
     )
 
 
@@ -110,17 +167,46 @@ def training_from(
     survey = passes.survey(pieces, source.columns, target)
     extent, weights = kinds.Extent(len(labels), len(labels)), np.ones(len(labels)) if weights is None else weights
     choice = choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=False)
-    plan, notes = plan_reading(choice.inputs, roles, survey.evidence, source)
-    blocks = passes.make_rows(pieces, plan, target, survey.rows, survey.rows).map(_with_labels, labels, weights)
-    totals, spelling = (np.bincount(labels), np.bincount(labels, weights)), Spelling(forgiving=tuple(choice.forgiving))
+    dates = _date_readings(choice.columns, survey.evidence)
+    plan, notes = plan_reading(choice.inputs | dates, roles, survey.evidence, source)
+    reader = _Reader(pieces, plan, target, survey.rows, survey.rows, (labels, weights))
     return Training(
-        blocks, roles.target, classes, *totals, choice.columns, 0, notes + choice.notes, roles, source, spelling
+        reader.rows(),
+        roles.target,
+        classes,
+        np.bincount(labels),
+        np.bincount(labels, weights),
+        choice.columns,
+        0,
+        notes + choice.notes,
+        roles,
+        source,
+        Spelling(forgiving=tuple(choice.forgiving)),
+        tuple(dates),
+        reader,
     )
+
+
+def _date_readings(columns: list[ColumnInfo], evidence: Mapping[str, Evidence]) -> dict[str, Reading]:
+    """A dropped date too, as it still says which rows came first."""
+    names = [column.name for column in columns if column.kind == "date" and column.reason in ("date", "dropped")]
+    return {
+        name: Reading(name, "date", date_order=kinds.likely_date_order(evidence[name]), forgiving=True)
+        for name in names
+    }
 
 
 def _with_labels(rows: Rows, labels: np.ndarray, weights: np.ndarray) -> Rows:
     run = slice(rows.first, rows.first + rows.table.rows)
     return replace(rows, labels=labels[run], weights=weights[run])
+
+
+def _ignoring(rows: Rows, numbers: np.ndarray) -> Rows:
+    return replace(rows, weights=np.where(np.isin(rows.numbers, numbers), 0.0, rows.weights))
+
+
+def _rows_with_weight(rows: Rows, classes: int) -> np.ndarray:
+    return np.bincount(rows.labels[rows.weights > 0], minlength=classes)
 
 
 def _class_rows(counts: list[Counter[str]], classes: tuple[Label, ...]) -> np.ndarray:

@@ -18,6 +18,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.blocks.threads import limited_to
+from foldwise.checks.dependence import as_given
+from foldwise.checks.review import Checks
+from foldwise.checks.units import by_group
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
 from foldwise.data.roles import Roles
@@ -27,6 +30,7 @@ from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
 from foldwise.metrics.confusion import ratio
+from foldwise.metrics.evidence import Evidence
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable, pack
 from foldwise.scoring.predictor import Predictor
@@ -34,13 +38,14 @@ from foldwise.search.aim import Aim, goal_for, threshold_for, with_threshold
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid, explicit_grid, grid_for
 from foldwise.search.held_out import LOG_LOSS, Fitted, Scorer, named_scorer, predicted
-from foldwise.search.parts import Units, census
+from foldwise.search.parts import census
 from foldwise.search.runner import Search, search
-from foldwise.search.schedule import Splitting, schedule
+from foldwise.search.schedule import Splitting, feasible_schedule
 from foldwise.search.splits import Folds, from_indices, usable
-from foldwise.search.weights import Weighting, normalised
 from foldwise.settings.options import Options, column_settings
 from foldwise.study.findings import about_search
+from foldwise.study.reviewed import Reviewed, reviewed
+from foldwise.study.splitting import split_in_words
 
 
 def _gives_probabilities(classifier: "Classifier") -> bool:
@@ -55,7 +60,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     grid : a dict or list of dicts over numeric, categorical, bins, penalty, l1_ratio, C and solver. A key left out
         means zscore, onehot, l2, and a range of C derived from the data. None is the default search of `fit`.
     estimator : any scikit-learn classifier, in place of logistic regression. Its parameters become grid keys.
-    cv : None for five shuffled, stratified folds; else whatever GridSearchCV takes.
+    cv : None for five stratified folds that keep dependent rows together; else whatever GridSearchCV takes.
     scoring : a scikit-learn scorer or its name. None is log loss, or accuracy for an estimator with no probabilities.
     goal : such as "f1" or "recall>=0.9". With None, `predict` gives the most probable class.
     confidence : how sure a >= goal must be.
@@ -102,6 +107,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             text = [self.text] if isinstance(self.text, str) else self.text
             roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
             training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
+            if groups is not None:
+                codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
+                training = replace(training, blocks=training.blocks.map(_with_groups, codes))
+            table = self._reviewed(training, grid, has_groups=groups is not None)
+            training, weighting = table.training, table.weighting
             _warn_of_losses(training)
             positive = positive_class(training.classes, training.class_weights, self.positive)
             goal = goal_for(self.goal, positive)
@@ -110,20 +120,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self._threshold: float | None = None
             self.goal_met_ = True
             self._kinds, self._names, self._spelling = training.kinds, training.source.columns, training.spelling
-            if groups is not None:
-                codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
-                training = replace(training, blocks=training.blocks.map(_with_groups, codes))
-            training, weighting = self._normalised(training)
             origins = weighting.expansion.origins() if weighting.expansion else np.arange(len(labels))
-            data, folds, independent = self._split(training, X, labels, groups, seed, weighting.is_counts)
+            data, folds, evidence = self._split(table, X, labels, groups, seed)
             scorer = self._scorer(data, X, labels, sample_weight, origins)
             task = Task(data, training.target, training.classes, training.roles.columns, scorer, seed=seed)
             found = search(task, weighting.scaled_grid(grid), folds, data.everything, grid.is_default)
             (self._fitted,) = found.refit.models()
             if goal:
-                if independent is None:
-                    independent = census(training.blocks, Units(), training.class_rows).independent_rows()
-                self._aim_at(Aim(goal, self.confidence, independent / training.class_weights), task, found, folds)
+                evidence = evidence or census(training.blocks, by_group, training.class_rows).evidence(
+                    training.class_weights
+                )
+                self._aim_at(Aim(goal, self.confidence, evidence), task, found, folds)
             self._keep(weighting.restated(found), data, folds, origins)
         return self
 
@@ -132,23 +139,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return grid_for(Options())
         return explicit_grid({} if self.grid is None else self.grid, self.estimator)
 
-    def _normalised(self, training: Training) -> tuple[Training, Weighting]:
-        if self.estimator is not None:  # its parameters are meant for the weights as they were given
-            return training, Weighting(None, training.class_weights)
-        return normalised(training, may_expand=self.cv is None)  # a given splitter splits the rows of X
+    def _reviewed(self, training: Training, grid: Grid, has_groups: bool) -> Reviewed:
+        """A given splitter splits the rows of X as they are, and a given grid treats its columns as it says."""
+        checks = Checks(dependence=self.cv is None, leaks=False, codes=grid.is_default)
+        # Another estimator's parameters are meant for the weights as they were given.
+        in_unit, may_expand = self.estimator is None, self.cv is None
+        return reviewed(training, as_given(training, has_groups), checks, in_unit, may_expand)
 
     def _split(
-        self, training: Training, X: Any, labels: np.ndarray, groups: Any, seed: int, is_counts: bool
-    ) -> tuple[PackedTable, Folds, np.ndarray | None]:
+        self, table: Reviewed, X: Any, labels: np.ndarray, groups: Any, seed: int
+    ) -> tuple[PackedTable, Folds, Evidence | None]:
+        training, review = table.training, table.review
         if self.cv is None:
-            how = Splitting(has_outer=False, by_group=groups is not None, seed=seed, independent=is_counts)
-            data, plan = schedule(training, self._positive, how)
-            return data, plan.final, plan.independent_rows
+            how = Splitting(has_outer=False, seed=seed)
+            data, plan = feasible_schedule(training, review.dependence, self._positive, how)
+            split = split_in_words(plan.dependence, review.made_up)
+            if plan.dependence.is_inferred or review.made_up:
+                warnings.warn(f"{split} Give cv to split otherwise.", FoldwiseWarning, stacklevel=3)
+            return data, plan.final, plan.evidence
         # scikit-learn's own reading of a number would let groups straddle the folds.
-        by_group = groups is not None and isinstance(self.cv, Integral)
-        splitter = StratifiedGroupKFold(self.cv) if by_group else check_cv(self.cv, labels, classifier=True)
+        is_grouped = groups is not None and isinstance(self.cv, Integral)
+        splitter = StratifiedGroupKFold(self.cv) if is_grouped else check_cv(self.cv, labels, classifier=True)
         rule, folds = from_indices(list(splitter.split(X, labels, groups)), len(labels))
-        data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), self._positive)
+        data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), self._positive, training.dates)
         return data, usable(folds, data.part_weights, training.classes), None
 
     def _scorer(

@@ -84,20 +84,27 @@ def _metrics(matrix: np.ndarray, loss: float, rankings: list[list[Ranking]], pos
     confusion = Confusion(matrix.clip(0.0))
     per_class = (confusion.precision, confusion.recall, confusion.f1)
     precision, recall, f1 = (_mean(values) if positive is None else float(values[positive]) for values in per_class)
-    # AUC compares rows that one model scored, as different splits' probabilities are not quite on one scale.
-    by_class = zip(*(rankings[:-1] or rankings), strict=True)
-    auc = _mean(
-        [
-            _mean([one.roc_auc for one in splits], [one.positives * one.negatives for one in splits])
-            for splits in by_class
-        ]
-    )
+    auc = _auc(rankings[:-1] or rankings)
     average_precision, ks = (
         _mean([one.average_precision for one in rankings[-1]]),
         _mean([one.ks for one in rankings[-1]]),
     )
     log_loss = float(loss / matrix.sum()) if matrix.sum() > 0 else math.nan
     return [auc, log_loss, confusion.accuracy, precision, recall, f1, average_precision, ks]
+
+
+def mean_auc(outcomes: Sequence[Outcome]) -> float:
+    return _auc([[scores.ranking() for scores in outcome.scores] for outcome in outcomes])
+
+
+def _auc(by_split: list[list[Ranking]]) -> float:
+    """It compares rows that one model scored, as different splits' probabilities are not quite on one scale."""
+    return _mean(
+        [
+            _mean([split.roc_auc for split in splits], [split.positives * split.negatives for split in splits])
+            for splits in zip(*by_split, strict=True)
+        ]
+    )
 
 
 def _mean(values: Sequence[float] | np.ndarray, weights: Sequence[float] | None = None) -> float:

@@ -1,6 +1,6 @@
 """A whole table as packed blocks, which is what every search and estimate passes over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,9 +43,15 @@ class PackedTable:
     def outputs(self) -> int:
         return 1 if self.classes == 2 else self.classes
 
+    def without(self, names: Collection[str]) -> "PackedTable":
+        """These columns stay in the blocks, where nothing looks for them."""
+        fields = vars(self.layout).values()
+        kept = [{name: value for name, value in by_name.items() if name not in names} for by_name in fields]
+        return replace(self, layout=Layout(*kept))
+
 
 def one_part(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    return np.zeros(rows.table.rows, np.int32), np.arange(rows.first, rows.first + rows.table.rows)
+    return np.zeros(rows.table.rows, np.int32), rows.numbers
 
 
 def pack(

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
+from foldwise.metrics.evidence import Evidence
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold, choose_threshold
 from foldwise.search.alignment import aligned
@@ -25,7 +26,7 @@ _FLATTERY = 2.0
 class Aim:
     goal: Goal
     confidence: float
-    independence: np.ndarray  # each class's independent rows per unit of weight
+    evidence: Evidence
 
 
 def goal_for(text: str | None, positive: int | None) -> Goal | None:
@@ -45,15 +46,19 @@ def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, a
     models = aligned(data, search.winner.fit.models(), folds.train, final, train)
     # A splitter that tests a row several times adds no evidence by doing so.
     tested = np.asarray(folds.test.any(axis=0))
-    rows = tested @ data.part_weights * aim.independence
-    evidence = (rows[data.positive], rows.sum() - rows[data.positive])
-    if not min(evidence) > 0:
+    weights = tested @ data.part_weights
+    if not 0 < weights[data.positive] < weights.sum():
         label = task.classes[data.positive]
         raise FoldwiseError(
-            f"The tested rows hold {'only' if evidence[0] else 'no'} {label!r}, so no threshold can be set; "
+            f"The tested rows hold {'only' if weights[data.positive] else 'no'} {label!r}, so no threshold can be set; "
             "if the latest labels are not final yet, leave those rows out."
         )
-    ranking = pooled(data, models, folds.test).scores[0].ranking()
+    outcome = pooled(data, models, folds.test)
+    ranking = outcome.scores[0].ranking()
+    rows = weights * (aim.evidence.of_labels if aim.goal.kind == "precision" else aim.evidence.of_scores)(
+        outcome, data.positive
+    )
+    evidence = (rows[data.positive], rows.sum() - rows[data.positive])
     threshold = choose_threshold(aim.goal, aim.confidence, ranking, evidence)
     if not aim.goal.is_promise:
         return threshold, ranking

@@ -78,7 +78,7 @@ class Branch:
             self._started = solver, scales
         return self._started
 
-    def first_C(self, model: Regression) -> Span:
+    def span(self, model: Regression) -> Span:
         if not self._is_adaptive:
             return span_for_units(self._start()[0], model.l1_ratio)
         # The adapted penalty is already about right at C = 1, whatever the units.

@@ -11,6 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 from foldwise.blocks.store import Blocks, MemoryBlocks
+from foldwise.checks.copies import content_keys
 from foldwise.core.hashing import mix, uniform
 from foldwise.core.table import Matrix, Numbers, Rows, Table
 from foldwise.data.cells import Figures
@@ -18,7 +19,6 @@ from foldwise.data.convert import level_hashes
 from foldwise.data.passes import Target
 from foldwise.data.pieces import Piece
 from foldwise.data.source import Source
-from foldwise.search.copies import content_keys
 
 _MOST_COMPARED = 200_000
 _CHANCE = 1e-3

@@ -5,27 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.blocks.store import Blocks
+from foldwise.checks.units import UnitRule
 from foldwise.core.hashing import mix, uniform
 from foldwise.core.table import Rows
-from foldwise.search.copies import content_keys
+from foldwise.metrics.evidence import Evidence
+from foldwise.search.periods import Cohorts, periods_of
 
 _MOST_DEALT = 200_000  # rows of one class; in a larger class, chance alone stratifies well enough
-
-
-@dataclass(frozen=True, eq=False)
-class Units:
-    """Gives rows that must stay together one key: their group, their content if they are copies, else their number."""
-
-    coinciding: np.ndarray | None = None  # set where the table holds copies
-
-    def keys(self, rows: Rows) -> np.ndarray:
-        if rows.groups is not None:
-            return rows.groups
-        numbers = np.arange(rows.first, rows.first + rows.table.rows, dtype=np.uint64)
-        if self.coinciding is None:
-            return numbers
-        content = content_keys(rows.table)
-        return np.where(np.isin(content, self.coinciding), numbers, content)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +23,26 @@ class Census:
     weights: np.ndarray
     shares: np.ndarray  # of each class's units that are listed
 
-    def independent_rows(self) -> np.ndarray:
-        """For each class, Kish's effective count of its units. Rows of one unit are taken to tell the same story."""
-        counts = np.zeros(len(self.shares))
+    def evidence(self, class_weights: np.ndarray) -> Evidence:
+        counts = np.ones((2, len(self.shares)))
         for label, share in enumerate(self.shares):
-            own = self.labels == label
-            totals = np.bincount(np.unique(self.keys[own], return_inverse=True)[1], self.weights[own])
-            counts[label] = totals.sum() ** 2 / (totals @ totals) / share if totals.any() else 1.0
-        return counts
+            weights, keys = self.weights[self.labels == label], self.keys[self.labels == label]
+            if len(weights):
+                by_unit = np.bincount(np.unique(keys, return_inverse=True)[1], weights)
+                counts[:, label] = [weights.sum() ** 2 / (totals @ totals) / share for totals in (by_unit, weights)]
+        return Evidence(*counts / np.where(class_weights > 0, class_weights, 1.0))
 
 
-def census(blocks: Blocks[Rows], units: Units, class_rows: np.ndarray) -> Census:
+def census(blocks: Blocks[Rows], unit_keys: UnitRule, class_rows: np.ndarray) -> Census:
     shares = np.minimum(1.0, _MOST_DEALT / np.maximum(class_rows, 1))
-    keys, labels, weights = (np.concatenate(part) for part in zip(*blocks.each(_listed, units, shares), strict=True))
+    keys, labels, weights = (
+        np.concatenate(part) for part in zip(*blocks.each(_listed, unit_keys, shares), strict=True)
+    )
     return Census(keys, labels, weights, shares)
 
 
-def _listed(rows: Rows, units: Units, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    keys = units.keys(rows)
+def _listed(rows: Rows, unit_keys: UnitRule, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    keys = unit_keys(rows)
     chosen = (uniform(keys, salt=3) < shares[rows.labels]) & (rows.weights > 0) & (rows.labels >= 0)
     return keys[chosen], rows.labels[chosen], rows.weights[chosen]
 
@@ -114,18 +102,20 @@ def sampled_times(blocks: Blocks[Rows], rows: int) -> np.ndarray:
 
 def _times(rows: Rows, share: float) -> np.ndarray:
     assert rows.times is not None
-    return rows.times[uniform(np.arange(rows.first, rows.first + rows.table.rows), salt=3) < share]
+    return rows.times[uniform(rows.numbers, salt=3) < share]
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
     """A row's part is its period, where there is a time column, and what its unit was dealt."""
 
-    units: Units
+    unit_keys: UnitRule
     deal: Deal
     period_ends: np.ndarray
+    cohorts: Cohorts | None = None
 
     def __call__(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        keys = self.units.keys(rows)
-        periods = 0 if rows.times is None else self.period_ends.searchsorted(rows.times)
+        keys, periods = self.unit_keys(rows), periods_of(rows, self.period_ends)
+        if self.cohorts is not None:
+            return self.cohorts.parts(keys, periods), keys
         return periods * self.deal.size + self.deal.parts(keys), keys

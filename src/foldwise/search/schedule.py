@@ -1,15 +1,17 @@
 """How a table is split, as data, before anything is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from foldwise.checks.dependence import Dependence
 from foldwise.data.training import Training
 from foldwise.errors import FoldwiseError
+from foldwise.metrics.evidence import Evidence
 from foldwise.prepare.packed import PackedTable, pack
-from foldwise.search.copies import find_copies
-from foldwise.search.parts import Parts, Units, census, deal, time_borders
+from foldwise.search.parts import Parts, census, deal, time_borders
+from foldwise.search.periods import Cohorts, cohorts
 from foldwise.search.splits import Folds, forward, rotation, usable
 
 # From this many independent rows of the rarest class, a fifth of them measures recall to about three points.
@@ -23,10 +25,7 @@ class Splitting:
     folds: int = 5
     holdout: float | None = None
     has_outer: bool = True  # not where a test file or the caller does the measuring
-    by_group: bool = False
-    by_time: bool = False
     seed: int = 0
-    independent: bool = False  # equal rows are known to be separate observations
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,52 +34,74 @@ class Schedule:
     final: Folds
     outer: Folds
     inner: list[Folds]
-    independent_rows: np.ndarray  # of each class
-    copies: int
+    evidence: Evidence
+    dependence: Dependence  # what the splits respect
 
 
-def schedule(training: Training, positive: int | None, how: Splitting) -> tuple[PackedTable, Schedule]:
-    blocks, classes, class_rows, rows = training.blocks, training.classes, training.class_rows, training.rows
-    copies = None if how.by_group or how.independent else find_copies(blocks, rows)
-    units = Units(copies[1] if copies else None)
-    listed = census(blocks, units, class_rows)
-    independent = listed.independent_rows()
-    holdout = how.holdout or (_HOLDOUT_SHARE if independent.min() >= HOLDOUT_FROM else None)
+def feasible_schedule(
+    training: Training, dependence: Dependence, positive: int | None, how: Splitting
+) -> tuple[PackedTable, Schedule]:
+    """Where a class lies in too few groups or periods for what was found from the rows, less of it is respected."""
+    while True:
+        try:
+            return schedule(training, dependence, positive, how)
+        except FoldwiseError:
+            if not dependence.is_inferred:
+                raise
+            dependence = dependence.weakened()
+
+
+def schedule(
+    training: Training, dependence: Dependence, positive: int | None, how: Splitting
+) -> tuple[PackedTable, Schedule]:
+    blocks, classes, unit_keys = training.blocks, training.classes, dependence.units.rule
+    by_time, by_group = dependence.time is not None, dependence.units.are_groups
+    listed = census(blocks, unit_keys, training.class_rows)
+    evidence = listed.evidence(training.class_weights)
+    is_large = (evidence.groups * training.class_weights).min() >= HOLDOUT_FROM
+    holdout = how.holdout or (_HOLDOUT_SHARE if is_large else None)
 
     even = np.arange(1, how.folds) / how.folds
-    is_dealt = how.by_group or not how.by_time
+    later_half = 0.5 + np.append(0, even) / 2
+    ends, shares, passing = np.empty(0), np.ones(1), None
+    if by_time:
+        wanted = np.append(np.arange(1, _PERIODS) / _PERIODS, 1 - (holdout or 0.5))
+        ends, shares = time_borders(blocks, training.rows, wanted)
+        passing = cohorts(blocks, unit_keys, ends, shares, later_half) if by_group else None
+    is_dealt = not by_time or (by_group and passing is None)
     borders = np.array([holdout]) if holdout else even
     dealt = deal(listed, borders if is_dealt and how.has_outer else even[:0], how.folds if is_dealt else 1, how.seed)
-    ends, shares = np.empty(0), np.ones(1)
-    if how.by_time:
-        ends, shares = time_borders(blocks, rows, np.append(np.arange(1, _PERIODS) / _PERIODS, 1 - (holdout or 0.5)))
-    parts = np.arange(len(shares) * dealt.size)
-    data = pack(blocks, Parts(units, dealt, ends), len(parts), len(classes), positive, training.dates)
-    period, side, turn = parts // dealt.size, parts % dealt.size // dealt.folds, parts % dealt.folds
+    parts = np.arange(len(shares) * dealt.size if passing is None else len(passing.periods))
+    data = pack(blocks, Parts(unit_keys, dealt, ends, passing), len(parts), len(classes), positive, training.dates)
+    period = parts // dealt.size if passing is None else passing.periods
+    side, turn = parts % dealt.size // dealt.folds, parts % dealt.folds
 
     def folds(sides: np.ndarray, starts: np.ndarray, member: np.ndarray) -> Folds:
-        """With both groups and time, a fold tests on the future of the groups that it does not train on."""
         result = rotation(sides, range(len(starts)))
-        if how.by_time:
+        if by_time:
             timed = forward(period, shares[: period[member].max() + 1], starts)
-            both = how.by_group and len(timed)
-            result = Folds(timed.train & result.train, timed.test & result.test) if both else timed
-        return usable(result.within(member), data.part_weights, classes, how.by_time)
+            result = _across_groups(timed, result, passing) if by_group and len(timed) else timed
+        return usable(result.within(member), data.part_weights, classes, by_time)
 
-    later_half, everything = 0.5 + np.append(0, even) / 2, parts >= 0
+    everything = parts >= 0
     final = folds(turn, later_half, everything)
     outer = folds(side, np.array([1 - holdout]) if holdout else later_half, everything) if how.has_outer else final[:0]
     inner = [folds(turn, later_half, member) for member in outer.train]
     outer, inner = outer[np.array([len(one) > 0 for one in inner], bool)], [one for one in inner if len(one)]
     if not len(final) or (how.has_outer and not inner):
-        cause = "distinct times after every class has appeared" if how.by_time else "groups" if how.by_group else "rows"
+        cause = "distinct times after every class has appeared" if by_time else "groups" if by_group else "rows"
         raise FoldwiseError(f"There are too few {cause} to train on some and test on others; add more.")
+    tested = [splits.test.any(axis=0) @ data.part_weights for splits in (final, *inner)]
+    if dependence.is_inferred and by_time and not np.all(tested):
+        raise FoldwiseError("A class is absent from the later rows.")
     method: Literal["nested", "holdout", "test file"] = "holdout" if holdout else "nested"
-    return data, Schedule(
-        method if how.has_outer else "test file",
-        final,
-        outer,
-        inner,
-        independent,
-        copies[0] if copies and not how.by_time else 0,
-    )
+    plan = Schedule(method if how.has_outer else "test file", final, outer, inner, evidence, dependence)
+    return data.without(set(data.layout.kinds) - {*training.kinds, *training.dates}), plan
+
+
+def _across_groups(timed: Folds, by_side: Folds, passing: Cohorts | None) -> Folds:
+    """Each fold tests on the future of groups that it does not train on."""
+    if passing is not None:
+        return replace(timed, test=timed.test & passing.begun_after(timed.train))
+    # Groups that last are shared out among the folds, and each fold tests all the later rows of its own.
+    return Folds(timed.train[0] & by_side.train, timed.test.any(axis=0) & by_side.test)

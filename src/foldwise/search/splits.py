@@ -58,8 +58,7 @@ class _Listed:
     parts: np.ndarray
 
     def __call__(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        numbers = np.arange(rows.first, rows.first + rows.table.rows)
-        return self.parts[numbers], numbers
+        return self.parts[rows.numbers], rows.numbers
 
 
 def from_indices(splits: Sequence[tuple[np.ndarray, np.ndarray]], rows: int) -> tuple[PartRule, Folds]:

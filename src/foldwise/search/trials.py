@@ -108,6 +108,6 @@ def _run_path(branch: Branch, path: list[Candidate], examiner: Examiner, toleran
 
     for one in sorted(path, key=lambda one: one.C or 0.0):
         if one.C is None:
-            walk(branch.first_C(model), partial(visit, one), may_descend=model.l1_ratio < 1)
+            walk(branch.span(model), partial(visit, one), may_descend=model.l1_ratio < 1)
         else:
             visit(one, one.C)

@@ -41,6 +41,8 @@ class Options(ReadOptions, frozen=True, kw_only=True):
     test: str | None = None
     group: str | None = None
     time: str | None = None
+    independent: bool = False
+    keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     weight: str | None = None
@@ -61,7 +63,7 @@ class Options(ReadOptions, frozen=True, kw_only=True):
 _CHOICES = {"numeric": NumericTreatment, "categorical": CategoricalTreatment, "penalty": PenaltyName}
 _CHOICES |= {"solver": SolverName, "challenger": Challenger}
 _LISTS = (*_CHOICES, "bins", "l1_ratio", "C")
-_NAME_LISTS = ("drop", "text", "na")  # split at commas later, as a name may hold one
+_NAME_LISTS = ("drop", "keep", "text", "na")  # split at commas later, as a name may hold one
 _NAMES = ("target", "group", "time", "weight", "sheet", "memory")
 _FRACTIONS = ("confidence", "holdout", "min_iv", "max_correlation", "base_odds")
 _CARD = ("base_score", "base_odds", "pdo", "min_iv", "max_correlation", "max_columns")

@@ -1,19 +1,22 @@
 """What a reader should worry about, the gravest first."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from foldwise.checks.dependence import Dependence
+from foldwise.checks.leaks import Leak
 from foldwise.core.table import Label
 from foldwise.errors import listing
 from foldwise.metrics.intervals import Interval
 from foldwise.search.runner import Search
 from foldwise.search.winner import is_tied
-from foldwise.study.leaks import Finding
 
 _GRAVITY = (
     "leak",
+    "dependence",
     "training_rows",
     "no_skill",
     "goal",
@@ -26,21 +29,48 @@ _GRAVITY = (
     "order",
 )
 _FEW_ROWS = 50
-_TOO_GOOD = 0.999
 
 
-def about_estimate(intervals: dict[str, Interval], base_log_loss: float, has_leak: bool) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    column: str | None
+    message: str
+
+
+def about_leak(leak: Leak, classes: Sequence[Label]) -> Finding:
+    if leak.label is None:
+        form = "restates the label"
+    else:
+        marked = {
+            "filled": "is filled in or set",
+            "blank": "is blank",
+            "unequal": f"differs from {leak.other!r}",
+        }.get(leak.form, f"is {leak.form} {leak.other!r}")
+        rows = f"the rows {'not ' * leak.is_rest}labelled {classes[leak.label]!r}"
+        form = f"{marked} for {leak.share:.0%} of {rows}, and for practically no others"
+    message = (
+        f"The column {leak.column!r} {form}, so it seems to record the outcome, and was left out. "
+        "Confirm that with --drop, or restore it with --keep."
+    )
+    return Finding("leak", leak.column, message)
+
+
+def about_dependence(found: Dependence, respected: Dependence) -> Iterator[Finding]:
+    if found.units.kind != respected.units.kind:
+        message = (
+            "Rows come in groups that are alike, but a class lies in too few of them to hold any out. The rows were "
+            "shuffled, so the estimate is too high for new groups; add rows from more of them."
+        )
+        yield Finding("dependence", found.key, message)
+
+
+def about_estimate(intervals: dict[str, Interval], base_log_loss: float) -> Iterator[Finding]:
     auc, loss = intervals["roc_auc"], intervals["log_loss"]
     if auc.low <= 0.5 or (loss.value >= base_log_loss and auc.low < 0.6):
         cause = "and chance is 0.5" if auc.low <= 0.5 else "but its log loss is no better than the base rate's"
         message = f"The model shows no clear skill over the base rate: its AUC is {auc}, {cause}."
         yield Finding("no_skill", None, message)
-    elif auc.value >= _TOO_GOOD and not has_leak:
-        message = (
-            f"The model is all but perfect (AUC {auc.value:.4f}), though no one column gives the target away. "
-            "Check that several together do not restate it."
-        )
-        yield Finding("leak", None, message)
 
 
 def about_classes(per_class: list[dict[str, Any]]) -> Iterator[Finding]:

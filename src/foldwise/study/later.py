@@ -20,8 +20,7 @@ from foldwise.search.parts import sampled_times
 from foldwise.search.weights import Weighting, expanded
 from foldwise.settings.goal import parse_goal
 from foldwise.study.columns import shortened
-from foldwise.study.findings import about_classes, gravest_first
-from foldwise.study.leaks import Finding
+from foldwise.study.findings import Finding, about_classes, gravest_first
 from foldwise.study.measure import measure, unseen_labels
 from foldwise.study.overlap import training_share
 from foldwise.study.performance import performance

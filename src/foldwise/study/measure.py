@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldwise.checks.units import by_group
 from foldwise.core.hashing import bucket_of
 from foldwise.core.model import Model
 from foldwise.core.table import Rows
@@ -9,22 +10,21 @@ from foldwise.data.scoring import Labelled
 from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.intervals import Interval, estimate
 from foldwise.metrics.outcome import Judge, Outcome
-from foldwise.search.parts import Units, census
-from foldwise.study.leaks import Finding
+from foldwise.search.parts import census
+from foldwise.study.findings import Finding
 
 
 def measure(model: Model, labelled: Labelled) -> tuple[Outcome, dict[str, Interval]]:
     outcome = labelled.blocks.sum(_outcome, model, Judge(model.positive, model.threshold, labelled.rows))
     if not outcome.confusion.any():
         raise FoldwiseError("Every labelled row has a weight of 0, so there is nothing to measure; check --weight.")
-    independent = census(labelled.blocks, Units(), labelled.class_rows).independent_rows()
-    weights = outcome.confusion.sum(axis=(0, 2))
-    return outcome, estimate([outcome], model.positive, independent / np.where(weights > 0, weights, 1.0))
+    evidence = census(labelled.blocks, by_group, labelled.class_rows).evidence(outcome.confusion.sum(axis=(0, 2)))
+    return outcome, estimate([outcome], model.positive, evidence.of_scores(outcome, model.positive))
 
 
 def _outcome(rows: Rows, model: Model, judge: Judge) -> Outcome:
     known = np.flatnonzero(rows.labels >= 0)
-    buckets = bucket_of(Units().keys(rows)[known])
+    buckets = bucket_of(by_group(rows)[known])
     return judge.outcome(model.probabilities(rows.table)[known], rows.labels[known], rows.weights[known], buckets)
 
 

@@ -10,7 +10,7 @@ from foldwise.core.model import RowSketch
 from foldwise.core.table import Rows
 from foldwise.data.scoring import Labelled
 from foldwise.data.training import Training
-from foldwise.study.leaks import Finding
+from foldwise.study.findings import Finding
 from foldwise.study.sketch import LABEL_BITS, row_keys, sketch_rows
 
 _MOST_ROWS, _MOST_GROUP_ROWS = 100_000, 500_000

@@ -1,11 +1,13 @@
 """The procedure that makes a model, and the one way of measuring it: run all of it again inside each outer split."""
 
+import operator
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from foldwise.core.model import Model
-from foldwise.metrics.intervals import Interval, estimate
+from foldwise.metrics.intervals import Interval, estimate, mean_auc
 from foldwise.metrics.outcome import Outcome
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold
@@ -13,7 +15,7 @@ from foldwise.search.aim import Aim, threshold_for, with_threshold
 from foldwise.search.alignment import aligned
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid
-from foldwise.search.held_out import outcomes
+from foldwise.search.held_out import Fitted, outcomes
 from foldwise.search.runner import STEPS, Search, search, side_by_side
 from foldwise.search.schedule import Schedule
 from foldwise.search.splits import Folds
@@ -60,11 +62,20 @@ def checked_against(choice: Choice, aim: Aim, intervals: dict[str, Interval]) ->
     return replace(choice, threshold=replace(threshold, met=False, promised=None, message=message))
 
 
+def cross_validated(task: Task, grid: Grid, folds: Folds) -> tuple[Fitted, float]:
+    """The model that one search makes, and the AUC of its folds on the rows that they held out."""
+    data = task.data
+    found = search(task, grid, folds, data.everything, with_judgement=True)
+    assert found.winner.fit is not None
+    return found.refit.models()[0], mean_auc(outcomes(data, found.winner.fit.models(), folds.test))
+
+
 def honest_estimate(
-    task: Task, plan: Schedule, final: Choice, outer: list[Choice], independence: np.ndarray
+    task: Task, plan: Schedule, final: Choice, outer: list[Choice]
 ) -> tuple[list[Outcome], dict[str, Interval]]:
     data, models = task.data, [one.model for one in outer]
     seen = outcomes(data, models, plan.outer.test, [model.threshold for model in models])
+    independence = plan.evidence.of_scores(reduce(operator.add, seen), data.positive)
     intervals = estimate(seen, data.positive, independence)
     if final.threshold:
         # The final model's own threshold may lie away from the splits', so the intervals are widened to cover it too.

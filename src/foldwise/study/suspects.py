@@ -1,11 +1,10 @@
-"""Columns, dates and row order that predict the target when they should not.
+"""Columns that stayed in the model, dates and row order that predict the target suspiciously well.
 
 Each is binned finely. Rates are taken from one half of the rows and tested on the other, so that a column with many
 levels gets no credit for memorising.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,20 +16,14 @@ from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.block import Packed
 from foldwise.prepare.cells import count, count_levels
 from foldwise.prepare.packed import PackedTable
+from foldwise.study.findings import Finding
 
 _LEAK_AUC, _ORDER_AUC = 0.98, 0.6
 _PURE, _PURE_SHARE, _LEAST_ROWS = 0.99, 0.4, 20
 _RUNS = 50
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    column: str | None
-    message: str
-
-
-def leaks(data: PackedTable, classes: Sequence[Label]) -> Iterator[Finding]:
+def suspect_columns(data: PackedTable, classes: Sequence[Label]) -> Iterator[Finding]:
     halves = np.arange(len(data.part_weights)) % 2 == np.arange(2)[:, None]
     for name, counts in _by_half(data, halves):
         if data.layout.kinds[name] == "date":

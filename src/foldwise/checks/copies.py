@@ -47,7 +47,7 @@ def _width(rows: Rows) -> int:
 def _draw(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Chosen by content, so that a row's copies come with it."""
     keys = content_keys(rows.table)
-    chosen = np.flatnonzero(uniform(keys) < share)
+    chosen = np.flatnonzero((uniform(keys) < share) & (rows.weights > 0))
     return keys[chosen], rows.labels[chosen], np.array(_column_keys(rows.table.take(chosen))).T
 
 
