@@ -13,7 +13,7 @@ from benchmarks.harness import markdown
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 PARTS = (
     *("search", "regression", "shapes", "binning", "transformers", "metrics", "text", "reading", "commands"),
-    *("scorecard", "large", "cluster", "accuracy", "simulation"),
+    *("scorecard", "large", "cluster", "accuracy", "simulation", "traps", "checks", "public_checks"),
 )
 
 

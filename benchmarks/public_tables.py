@@ -15,6 +15,11 @@ def catalogue():
     return {entry["file"]: entry for entry in json.loads(listing.read_text(encoding="utf-8"))}
 
 
+def every_entry():
+    """Of both lists."""
+    return [*catalogue().values(), *json.loads((FOLDER / "more-datasets.json").read_text(encoding="utf-8"))]
+
+
 def load(file):
     """Inputs without ids and leaks, and the target: 0/1 for two classes, else its labels."""
     entry = catalogue()[file]

@@ -1,8 +1,8 @@
 """Is the headline right on tables that flatter a shuffled split, and are clean tables left alone?
 
 Each trap gets `fit` with the goal `recall>=0.9`, and the saved model is then measured on truly new rows. The aims: the
-claimed AUC within 0.03 of the real one on average, its interval reaching down to the real one in 90% of runs, and a goal
-that is reported as met holding in 88%. Of the clean tables, under 5% should have their splits or columns changed.
+claimed AUC within 0.03 of the real one on average, its interval reaching down to the real one in 90% of runs, and a
+goal that is reported as met holding in 88%. Of the clean tables, under 5% should have their splits or columns changed.
 """
 
 import warnings

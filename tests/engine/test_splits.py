@@ -5,6 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldwise as fw
+from benchmarks.trap_tables import customers, lots
+from foldwise.checks.dependence import as_given
+from foldwise.checks.review import Checks, review
 from foldwise.data.roles import Roles
 from foldwise.data.source import open_source
 from foldwise.data.training import load_training
@@ -16,8 +19,9 @@ from tests.tables import QUICK, loans
 def splits_of(frame, group=None, time=None, piece_bytes=None, **how):
     """The schedule, and the row numbers of every (train, test) pair in it: outer, inner and final."""
     source = open_source(frame, ["bad"], ReadOptions(), piece_bytes)
-    training = load_training(source, Roles("bad", group=group, time=time))
-    data, plan = schedule(training, 1, Splitting(by_group=bool(group), by_time=bool(time), **how))
+    listed = load_training(source, Roles("bad", group=group, time=time))
+    found = review(listed, as_given(listed), Checks())
+    data, plan = schedule(found.training, found.dependence, 1, Splitting(**how))
     parts = np.empty(len(frame), int)
     for order, own in data.blocks.each(lambda block: (block.order, block.parts)):
         parts[order] = own
@@ -66,6 +70,27 @@ def test_with_time_every_split_trains_on_the_past(periods, group):
         assert group is None or not set(frame[group].iloc[train]) & set(frame[group].iloc[test])
 
 
+@pytest.mark.parametrize("lasting", [False, True])
+def test_groups_with_time_test_nearly_all_the_later_rows(lasting):
+    day = np.arange(1600) // 4
+    frame = loans(1600).assign(day=day, lot=np.arange(1600) % 80 if lasting else np.arange(1600) // 20)
+    _, outer, inner, final = splits_of(frame, "lot", "day")
+    assert len(np.concatenate([test for _, test in outer])) > 0.9 * 800
+    for train, test in every_split(outer, inner, final):
+        assert day[train].max() < day[test].min()
+        assert not set(frame["lot"].iloc[train]) & set(frame["lot"].iloc[test])
+
+
+@pytest.mark.parametrize("name", ["id absent", "id absent, traits in bands", "lots, unnamed and shuffled"])
+def test_groups_that_no_column_names_are_on_one_side_of_every_split(name):
+    draw = customers if name.startswith("id") else lots
+    frame = draw(np.random.default_rng(0), 100, False, **({"traits": "bands"} if "bands" in name else {}))
+    frame = frame.sample(frac=1, random_state=0)
+    units = frame.pop(frame.columns[0]).to_numpy()
+    for train, test in every_split(*splits_of(frame)[1:]):
+        assert np.isin(units[test], units[train]).mean() < 0.03
+
+
 def test_a_holdout_has_its_share_and_a_large_table_gets_one_by_default():
     plan, [(_, test)], _, _ = splits_of(loans(1000), holdout=0.3)
     assert (plan.method, round(len(test), -1)) == ("holdout", 300)
@@ -83,8 +108,8 @@ def test_oversampled_copies_stay_together_and_earn_no_credit():
     frame = pd.DataFrame(rng.normal(size=(400, 25)).round(3)).add_prefix("x").assign(bad=np.arange(400) < 40)
     origin = np.concatenate([np.arange(400), rng.integers(0, 40, 320)])
     plan, *splits = splits_of(frame.iloc[origin])
-    assert plan.copies == 320
-    assert plan.independent_rows[1] <= 40
+    assert plan.dependence.copies == 320
+    assert plan.evidence.groups[1] * 360 <= 40
     for train, test in every_split(*splits):
         assert not set(origin[train]) & set(origin[test])
     assert fw.fit(frame.iloc[origin], "bad", numeric="quantile").estimate["roc_auc"].value < 0.66
@@ -95,7 +120,7 @@ def test_rows_that_merely_coincide_are_not_copies(columns):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, 4, (2000, columns))).add_prefix("x")
     frame = pd.concat([frame, frame.add_suffix(" again")], axis=1)  # dependent columns make repeats look rarer
-    assert splits_of(frame.assign(bad=rng.random(2000) < 0.2 + 0.1 * frame["x0"]))[0].copies == 0
+    assert splits_of(frame.assign(bad=rng.random(2000) < 0.2 + 0.1 * frame["x0"]))[0].dependence.is_shuffled
 
 
 def test_a_class_too_rare_for_the_folds_is_named():

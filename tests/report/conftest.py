@@ -23,7 +23,7 @@ FITS = {
     "multiclass": {**QUICK, "target": "grade"},
     "multiclass with a positive": {**QUICK, "target": "grade", "positive": "高"},
     "text": {**QUICK, "text": "review"},
-    "leak": {**QUICK, "keep": "answer"},
+    "leak": {**QUICK, "extra": "answer"},
     "weights": {**QUICK, "weight": "weight", "holdout": 0.3},
     "no terms": {**QUICK, "penalty": "l1", "C": 1e-6},
 }
@@ -56,7 +56,7 @@ def table(seed, shift=0.0, rows=600):
             TARGET: np.where(bad, LABEL, "good"),
             "grade": np.array([LABEL, "中", "高"])[np.digitize(risk, [0, 2])],
             "review": np.where(bad ^ (random.random(rows) < 0.3), "难吃 <b> slow", "好吃 & quick"),
-            "answer": bad * 1.0,
+            "answer": bad + np.random.default_rng(0).normal(0, 0.15, rows),
             "weight": random.random(rows) / 100,
             TIME: random.integers(1, 5, rows),
         }
@@ -68,7 +68,7 @@ def report(tmp_path_factory):
     @cache
     def study(kind):
         options = {"target": TARGET, **FITS[kind]}
-        roles = [options["target"], options.get("text"), options.get("weight"), options.pop("keep", None)]
+        roles = [options["target"], options.get("text"), options.get("weight"), options.pop("extra", None)]
         return fw.fit(table(0).select("收入", COLUMN, "constant", *filter(None, roles)), **options)
 
     @cache

@@ -13,6 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import foldwise as fw
+from benchmarks.trap_tables import TRAPS
 from foldwise.api.fit import run as run_fit
 from foldwise.blocks import cluster as cluster_blocks
 from foldwise.metrics import outcome
@@ -63,6 +64,28 @@ def test_streaming_gives_the_same_model_and_leaves_nothing(folder, in_memory, tm
     with pytest.raises(fw.FoldwiseError):
         fw.fit(folder, memory="1MB", positive="none such", **OPTIONS)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::foldwise.FoldwiseWarning")
+@pytest.mark.parametrize(
+    "name",
+    ["id dropped", "lots, unnamed", "a process that wanders", "date as 202101", "oversampled", "leak in a gap"],
+)
+def test_the_checks_find_the_same_wherever_the_rows_are(name, client, tmp_path):
+    frame, _, options = TRAPS[name](np.random.default_rng(0))
+    for number, start in enumerate(range(0, len(frame), 700)):
+        frame[start : start + 700].to_parquet(tmp_path / f"{number}.parquet", index=False)
+    options = {"target": "bad", "goal": "recall>=0.9", "folds": 3, **QUICK, **options}
+    expected = fw.fit(frame, **options)
+    assert expected.leaks or expected.result["estimate"]["if_independent"]
+    for where in ({"memory": "100KB"}, {"cluster": client.scheduler.address}):
+        study = fw.fit(tmp_path, **options, **where)
+        assert (study.result["estimate"]["split"], study.leaks) == (
+            expected.result["estimate"]["split"],
+            expected.leaks,
+        )
+        assert study.threshold["value"] == pytest.approx(expected.threshold["value"], abs=1e-6)
+        assert study.estimate["roc_auc"].low == pytest.approx(expected.estimate["roc_auc"].low, abs=1e-6)
 
 
 def test_samples_and_histograms_of_a_large_table_ignore_the_pieces(folder, in_memory, monkeypatch):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,8 +20,8 @@ def found(frame, **options):
     ("column", "words"),
     [
         (BAD + RNG.normal(0, 0.1, 1000), "all but gives"),
-        (np.where(BAD, RNG.choice(["sued", "written off"], 1000), "open"), "all but gives"),
-        (np.where(BAD, np.nan, RNG.normal(size=1000)), "is missing"),
+        (np.where(BAD, RNG.choice(["sued", "written off"], 1000), "open"), "restates the label"),
+        (np.where(BAD, np.nan, RNG.normal(size=1000)), "is blank for 100%"),
         (np.where(BAD & (RNG.random(1000) < 0.6), RNG.normal(size=1000), np.nan), "of the rows labelled 1"),
     ],
 )
@@ -35,20 +37,18 @@ def test_many_levels_of_noise_are_no_leak():
 
 def test_columns_that_give_it_away_together_are_noticed():
     parts = RNG.normal(size=1000) * 5
-    assert ("leak", None) in found(FRAME.assign(total=parts + BAD * 3, parts=parts))
+    message = found(FRAME.assign(total=parts + BAD * 3 + RNG.normal(0, 0.1, 1000), parts=parts))["leak", None]
+    assert "all but perfect" in message
+    assert float(re.search(r"Without '(?:total|parts)' its AUC is (0\.\d+)", message)[1]) < 0.85
 
 
 def test_row_order_that_predicts_the_target():
     assert ("order", None) in found(FRAME.sort_values("bad"))
 
 
-def test_a_date_that_predicts_the_target_unless_it_is_the_time_column():
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
-        RNG.integers(0, 300, 1000) + 100 * BAD * (RNG.random(1000) < 0.9), "D"
-    )
-    dated = FRAME.assign(
-        opened=days.dt.strftime("%Y-%m-%d"),
-        born=pd.Timestamp("1980-01-01") + pd.to_timedelta(RNG.integers(0, 9000, 1000), "D"),
-    )
-    assert list(found(dated)) == [("date", "opened")]
-    assert ("date", "opened") not in found(dated, time="born", drop="opened")
+def test_a_date_that_predicts_the_target_is_a_finding_unless_the_splits_follow_it():
+    days = RNG.integers(0, 300, 1000) + 100 * BAD * (RNG.random(1000) < 0.9)
+    dated = FRAME.assign(opened=(pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")).dt.strftime("%Y-%m-%d"))
+    assert list(found(dated, independent=True)) == [("date", "opened")]
+    assert ("date", "opened") not in found(dated, time="opened")
+    assert not found(dated, drop="opened")

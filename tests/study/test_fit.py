@@ -117,7 +117,10 @@ def test_outliers_do_not_bend_the_smooth_model():
 def test_groups_widen_the_intervals_when_their_rows_are_alike():
     frame = loans(200).drop(columns="id").assign(customer=np.arange(200))
     frame = frame.loc[frame.index.repeat(8)].assign(visit=np.random.default_rng(0).normal(size=1600))
-    grouped, apart = fw.fit(frame, "bad", group="customer", **QUICK), fw.fit(frame, "bad", drop="customer", **QUICK)
+    grouped, apart = (
+        fw.fit(frame, "bad", group="customer", **QUICK),
+        fw.fit(frame, "bad", drop="customer", independent=True, **QUICK),
+    )
     widths = [one.estimate["roc_auc"].high - one.estimate["roc_auc"].low for one in (grouped, apart)]
     assert widths[0] > 2 * widths[1]
 

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import foldwise as fw
@@ -11,43 +10,6 @@ from tests.cli.running import run
 from tests.tables import loans
 
 QUICK = {"numeric": "zscore", "penalty": "l2"}
-
-
-def panel(name, spell=int):
-    """Four rows for each customer, with one label and one value of noise."""
-    rng = np.random.default_rng(0)
-    labels = rng.integers(0, 2, 150)
-    ids = [spell(number) for number in np.argsort(np.argsort(labels, kind="stable")) * 3 + 1000]
-    frame = pd.DataFrame({name: ids, "noise": rng.normal(size=150), "bad": labels})
-    return frame.loc[frame.index.repeat(4)].assign(more=rng.normal(size=600)).sample(frac=1, random_state=0)
-
-
-@pytest.mark.parametrize(("name", "spell"), [("id", int), ("Customer ID", "C{}".format), ("客户号", int)])
-def test_a_repeated_id_is_a_group_and_no_input(name, spell):
-    frame = panel(name, spell)
-    with pytest.warns(fw.FoldwiseWarning, match="one side of every split"):
-        study = fw.fit(frame, "bad", **QUICK)
-    assert study.estimate["roc_auc"].low < 0.5
-    assert study.estimate == fw.fit(frame, "bad", group=name, **QUICK).estimate
-
-
-def test_the_coarsest_id_groups_the_rows_even_with_a_gap():
-    frame = panel("customer_id", "C{}".format)
-    frame.insert(0, "account_id", frame["customer_id"] + np.tile(["a", "b"], 300))
-    frame["town"] = "near " + frame["customer_id"]
-    frame.iloc[0, 1] = None
-    with pytest.warns(fw.FoldwiseWarning, match="share 'customer_id'"):
-        assert fw.fit(frame, "bad", **QUICK).estimate["roc_auc"].low < 0.5
-    with pytest.warns(fw.FoldwiseWarning):
-        findings = fw.fit(frame[150:], "bad", test=frame[:150], **QUICK).findings
-    assert any("test rows share their 'customer_id'" in one["message"] for one in findings)
-    with pytest.warns(fw.FoldwiseWarning, match="Left out 'account_id'"):
-        fw.Classifier({"C": 1}).fit(frame.drop(columns="bad"), frame["bad"])
-
-
-@pytest.mark.parametrize("name", ["branch_id", "信号", "student_number"])
-def test_the_id_of_a_branch_and_other_lookalikes_are_inputs(name):
-    assert name in fw.fit(panel(name, lambda number: number - 900), "bad", **QUICK).model.columns
 
 
 def test_test_rows_that_were_trained_on_are_a_leak():

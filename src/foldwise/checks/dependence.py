@@ -1,6 +1,7 @@
 """How the rows depend on each other, and so which splits leave the held-out rows as new as tomorrow's will be."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,11 +14,13 @@ from foldwise.checks.likeness import as_codes
 from foldwise.checks.order import Stretches, find_stretches, positions
 from foldwise.checks.sample import RowSample
 from foldwise.checks.trend import can_test_forward, event_dates, shows_trend
-from foldwise.checks.units import ByContent, Excepting, UnitRule, by_group, each_row
+from foldwise.checks.units import ByContent, Excepting, ExceptingClasses, UnitRule, by_group, each_row
 from foldwise.core.table import Numbers, Rows
 from foldwise.data.training import Training
 
 UnitKind = Literal["rows", "given", "copies", "key", "fingerprint", "clumps", "stretches"]
+
+_RARE_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Units:
     rule: UnitRule = each_row
     column: str | None = None  # the group or key; for stretches, the date that orders them
     alike: tuple[str, ...] = ()  # the inputs that are alike within a unit
+    finer: "Units | None" = None  # the units that stretches are made of
 
     @property
     def are_groups(self) -> bool:
@@ -43,6 +47,7 @@ class Dependence:
     copies: int = 0
     key: str | None = None  # a column that was found to stand for customers, lots or the like
     key_is_id: bool = False  # it says only who or which lot, so it is no input
+    design_effects: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def is_shuffled(self) -> bool:
@@ -53,8 +58,10 @@ class Dependence:
         return self.is_trend or self.units.kind not in ("rows", "given", "copies")
 
     def weakened(self) -> "Dependence":
-        """Without the trend, or else without the units that were found."""
-        return replace(self, time=None, is_trend=False) if self.is_trend else replace(self, units=Units())
+        """Without the trend, or else with finer units than those that were found."""
+        if self.is_trend:
+            return replace(self, time=None, is_trend=False)
+        return replace(self, units=self.units.finer or Units())
 
 
 def as_given(training: Training, has_groups: bool = False) -> Dependence:
@@ -85,7 +92,12 @@ def find_dependence(training: Training, sample: RowSample, given: Dependence) ->
             found = replace(found, time=trend.name, is_trend=True)
             training = replace(training, blocks=training.blocks.map(_timed, trend.name, trend.distinct[0]))
     # Forward splits keep neighbours in time apart by themselves, but not the rows of a key.
-    return training, replace(found, units=by_key.units) if found.time and by_key.units.are_groups else found
+    units = by_key.units if found.time and by_key.units.are_groups else found.units
+    # A class of a few rows cannot reach every fold in whole units, and must not stop the others from being kept apart.
+    is_rare = training.class_rows < min(_RARE_ROWS, 0.01 * training.rows)
+    if len(is_rare) > 2 and is_rare.any() and units.kind not in ("rows", "given", "copies"):
+        units = replace(units, rule=ExceptingClasses(units.rule, is_rare))
+    return training, replace(found, units=units)
 
 
 def _timed(rows: Rows, date: str, earliest: float) -> Rows:
@@ -115,4 +127,4 @@ def _in_stretches(stretches: Stretches, units: Units, sample: RowSample, keys: n
         distinct, firsts = np.unique(keys, return_index=True)
         own = stretches.at(positions(sample, stretches.date)[firsts], sample.labels[firsts])
         stretches = replace(stretches, unit_keys=units.rule, units=distinct, unit_stretches=own)
-    return Units("stretches", stretches, stretches.date, tuple(stretches.columns))
+    return Units("stretches", stretches, stretches.date, tuple(stretches.columns), units)

@@ -116,7 +116,7 @@ def _as_key(sample: RowSample, column: SampledColumn, codes: np.ndarray, likenes
     surprises = np.array([-np.log(max(other.agreement, 0.05)) for other in others])
     is_followed = surprises @ (following > (0.7 if is_named else 0.8)) >= 5
     sizes = np.bincount(codes + 1)[1:]
-    sizes, size, most = sizes[sizes > 0], _rows_per_level(sample, codes), following.max(initial=0.0)
+    sizes, size, most = sizes[sizes > 0], sample.rows_per_group(codes), following.max(initial=0.0)
     # Rows that fall into levels at random give the levels unequal sizes; a panel gives each the same.
     is_panel = sample.is_whole_table and sizes.var() < 0.3 * sizes.mean() and size <= _FEW_ROWS
     comes_and_goes, is_strong = _comes_and_goes(sample, codes, column), likeness.variance > 0.4
@@ -165,14 +165,6 @@ def _following(columns: Sequence[SampledColumn], key: SampledColumn, codes: np.n
         ratio = distances(column, right).mean() / usual.mean()
         following[at] = 1 - ratio * (1 + 3 / differing**0.5)  # less what chance could give
     return following
-
-
-def _rows_per_level(sample: RowSample, codes: np.ndarray) -> float:
-    """In the whole table, the size of the level that a typical row lies in."""
-    grouped = codes >= 0
-    stands_for = 1 / sample.shares[sample.labels[grouped]]
-    totals = np.bincount(codes[grouped], stands_for)
-    return float(1 + (totals @ totals - stands_for @ stands_for) / stands_for.sum())
 
 
 def _comes_and_goes(sample: RowSample, codes: np.ndarray, column: SampledColumn) -> bool:

@@ -12,12 +12,13 @@ import numpy as np
 from foldwise.checks.likeness import as_codes, centred, crossed, label_likeness
 from foldwise.checks.neighbours import spread_evenly
 from foldwise.checks.sample import RowSample, SampledColumn
+from foldwise.core.counts import tally
 from foldwise.core.hashing import mix
 from foldwise.core.table import Numbers, Rows
 
 _MOST_COLUMNS = 200
 _LEAST_ROWS = 40
-_FEWEST_STRETCHES, _MOST_STRETCHES = 10, 40
+_FEWEST_STRETCHES, _USUAL_STRETCHES, _MOST_STRETCHES = 10, 25, 40
 _FEW_LEVELS, _SLICES = 30, 10
 _LEAST_CORRELATION = 0.06
 
@@ -78,12 +79,34 @@ def find_stretches(sample: RowSample, date: str | None) -> Stretches | None:
     if not alike:
         return None
     residuals, places = residuals[alike], positions(sample, date)[order]
-    count = int(np.clip(len(sample) / (5 * _memory(residuals[:, by_class])), _FEWEST_STRETCHES, _MOST_STRETCHES))
     names = [rest[at].name for at in alike]
     if is_sorted_by_label:
-        classes = [labels == label for label in range(len(runs))]
-        return Stretches(date, np.array([_starts(places[rows], residuals[:, rows], count) for rows in classes]), names)
+        starts = [
+            _starts(places[labels == label], residuals[:, labels == label], _MOST_STRETCHES)
+            for label in range(len(runs))
+        ]
+        return Stretches(date, np.array(starts), names)
+    # Where the inputs only rise or fall through the file, long stretches would make a test of extrapolation.
+    count = _MOST_STRETCHES
+    if _wanders(residuals):
+        count = int(np.clip(len(sample) / (5 * _memory(residuals[:, by_class])), _FEWEST_STRETCHES, count))
+    # A class that comes in a few bursts must still reach several folds.
+    while count < _USUAL_STRETCHES and _stretches_per_class(_starts(places, residuals, count), places, labels) < 5:
+        count += 5
     return Stretches(date, np.tile(_starts(places, residuals, count), (len(runs), 1)), names)
+
+
+def _wanders(residuals: np.ndarray) -> bool:
+    """Whether the columns' running levels travel up and down several times their own range."""
+    levels = np.array([piece.mean(axis=1) for piece in np.array_split(residuals, 20, axis=1)])
+    return bool(abs(np.diff(levels, axis=0)).sum() > 3 * np.ptp(levels, axis=0).sum())
+
+
+def _stretches_per_class(starts: np.ndarray, places: np.ndarray, labels: np.ndarray) -> float:
+    """Over how many stretches the most bunched class is spread, in effect."""
+    counts = tally(starts.searchsorted(places, "right"), len(starts) + 1, labels, labels.max() + 1, None)
+    counts = counts[:, counts.any(axis=0)]
+    return float((counts.sum(axis=0) ** 2 / (counts**2).sum(axis=0)).min())
 
 
 def _labels_run(labels: np.ndarray, strata: np.ndarray | None) -> bool:

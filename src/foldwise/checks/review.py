@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.checks.codes import as_categories, is_code
 from foldwise.checks.dependence import Dependence, find_dependence
+from foldwise.checks.design_effects import design_effects
 from foldwise.checks.leaks import Leak, find_leaks
 from foldwise.checks.likeness import as_codes
 from foldwise.checks.made_up import find_made_up
@@ -55,6 +56,11 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
         units = as_codes(sample.units(training.blocks, dependence.units.rule))
         if leaks and dependence.units.are_groups:  # a flag on two bad lots is only two coincidences
             leaks = _leaks(training, sample, units, checks)
+        if dependence.units.are_groups:
+            # The key's own levels are meant to be told apart by their rows.
+            dependence = replace(
+                dependence, design_effects=design_effects(sample.without({dependence.key or ""}), units)
+            )
     left_out = dict.fromkeys((leak.column for leak in leaks), LEAK)
     training, as_read = training.leaving_out(left_out), as_read.leaving_out(left_out)
 

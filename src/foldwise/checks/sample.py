@@ -97,6 +97,13 @@ class RowSample:
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return RowSample(self.numbers[rows], self.labels[rows], self.shares, columns)
 
+    def rows_per_group(self, codes: np.ndarray) -> float:
+        """In the whole table, the size of the group that a typical row lies in. A code of -1 is no group."""
+        grouped = codes >= 0
+        stands_for = 1 / self.shares[self.labels[grouped]]
+        totals = np.bincount(codes[grouped], stands_for)
+        return float(1 + (totals @ totals - stands_for @ stands_for) / stands_for.sum())
+
     def one_of_each(self, units: np.ndarray) -> RowSample:
         """The first row of each unit. These are independent of each other, where the units are."""
         return self.take(np.sort(np.unique(units, return_index=True)[1]))

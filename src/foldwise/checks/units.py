@@ -39,3 +39,14 @@ class Excepting:
     def __call__(self, rows: Rows) -> np.ndarray:
         keys = self.rule(rows)
         return np.where(np.isin(keys, self.keys), each_row(rows), keys)
+
+
+@dataclass(frozen=True, eq=False)
+class ExceptingClasses:
+    """As the rule says, but each row of these classes is by itself."""
+
+    rule: UnitRule
+    is_excepted: np.ndarray
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        return np.where(self.is_excepted[rows.labels], ~each_row(rows), self.rule(rows))

@@ -8,6 +8,7 @@ which MacKay's update moves towards the greatest marginal likelihood:
 So a column that is straight loses its steps, and one that says little is shrunk hard.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -36,9 +37,9 @@ _ROUNDS = 4
 _TOLERANCE = 1e-4
 
 
-def adapted_scales(solver: Solver) -> list[np.ndarray]:
+def adapted_scales(solver: Solver, design_effects: Mapping[str, float]) -> list[np.ndarray]:
     """For each fold, input scales under which C = 1 is the penalty that the evidence favours."""
-    priors = [_Prior(design) for design in solver.objective.designs]
+    priors = [_Prior(design, design_effects) for design in solver.objective.designs]
     for _ in range(_ROUNDS):
         solver.solve([penalty(prior.scales, 1.0, 0.0, prior.signed) for prior in priors], _TOLERANCE)
         solver.each(lambda iterate: priors[iterate.fold].update(iterate), solver.iterates)
@@ -46,7 +47,7 @@ def adapted_scales(solver: Solver) -> list[np.ndarray]:
 
 
 class _Prior:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, design_effects: Mapping[str, float]) -> None:
         features, count = design.features, len(_FAMILIES)
         lines = len(features.lines.columns)
         keys = [np.arange(lines) * count + _FAMILIES.index("line")]
@@ -60,10 +61,13 @@ class _Prior:
         self._units, self._variances = design.scales[1:] ** 2, self._first
         self._units[:lines] = 1.0  # the prior is for standardised lines, and could not adapt to a far unit
         self.signed = design.signed
+        # Rows that repeat each other overstate the evidence, so the penalty is raised in step.
+        names = [*features.lines.columns, *(part.column for part in (*features.slots, *features.sparse))]
+        self._repeats = np.array([design_effects.get(name, 1.0) for name in names])[groups // count]
 
     @property
     def scales(self) -> np.ndarray:
-        return np.sqrt(np.append(1.0, self._units * self._variances[self._group]))
+        return np.sqrt(np.append(1.0, self._units * (self._variances / self._repeats)[self._group]))
 
     def update(self, iterate: Iterate) -> None:
         undetermined = (iterate.curvature.variances(iterate.penalty) * iterate.penalty.l2)[:, 1:]

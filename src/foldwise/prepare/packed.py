@@ -1,7 +1,7 @@
 """A whole table as packed blocks, which is what every search and estimate passes over."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -29,6 +29,8 @@ class PackedTable:
     part_weights: np.ndarray  # (parts, classes)
     positive: int | None
     sample: Sample
+    # For the columns where it is above 1: how many rows tell as much about the column as one independent row.
+    design_effects: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def classes(self) -> int:

@@ -21,6 +21,7 @@ _CURVE_BINS = 12
 _CARD_BIN_ROWS = 50
 _CARD_TURN_EVIDENCE = 30.0  # a G statistic; the search for cuts alone gives some columns of noise 20
 _JUMP_SIGNIFICANCE = 0.999
+_MOST_DESIGN_EFFECT = 1.5
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSetting
             if _trend(own) and kind in ("text", "matrix"):
                 raise FoldwiseError('a trend needs values that have an order; remove it, or set kind = "numeric".')
             if kind == "numeric":
-                treatments.append((name, _numeric(recipe, own, room, base)))
+                # Where rows repeat each other, every customer or lot would pass for a jump.
+                may_jump = data.design_effects.get(name, 1.0) < _MOST_DESIGN_EFFECT
+                treatments.append((name, _numeric(recipe, own, room, base, may_jump)))
             elif kind == "categorical":
                 treatments.append((name, _categorical(recipe, own)))
             if (
@@ -126,7 +129,7 @@ def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:
 
 
 @lru_cache(maxsize=1024)  # most columns of a wide table share their settings
-def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule) -> Treatment:
+def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule, may_jump: bool) -> Treatment:
     if own.groups is not None or own.mapping is not None:
         raise FoldwiseError("groups and mapping are for categories, but this column is numeric; give cuts instead.")
     name = recipe.numeric if own.treatment is None or own.treatment in _ENCODINGS else own.treatment
@@ -139,7 +142,7 @@ def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule) -> T
     if name == "smooth":
         steps = BinRule("quantile", own.bins or recipe.bins or max(min(24, room // 2), 1), special=own.special)
         jumps = BinRule("chimerge", max(min(48, room // 2), 1), significance=_JUMP_SIGNIFICANCE, special=own.special)
-        return Treatment(name, "steps", (steps, jumps) if room >= 4 else (steps,), own.special)
+        return Treatment(name, "steps", (steps, jumps) if room >= 4 and may_jump else (steps,), own.special)
     if name == "zscore" or name == "minmax" or name == "none":
         return Treatment(name, "flags", special=own.special)
     rule = replace(base, method=name)  # type: ignore[arg-type]

@@ -17,10 +17,6 @@ from foldwise.search.runner import Search
 from foldwise.search.splits import Folds
 from foldwise.settings.goal import Goal, parse_goal
 
-# The out-of-fold scores also chose the winner, which flatters them, most of all where there is no signal. So a recall
-# threshold is placed as if there were this many times fewer positives. benchmarks/simulation.py checks the result.
-_FLATTERY = 2.0
-
 
 @dataclass(frozen=True, eq=False)
 class Aim:
@@ -67,12 +63,12 @@ def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, a
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
     own = choose_threshold(aim.goal, aim.confidence, in_sample, evidence)
     if aim.goal.kind == "recall":
-        wary = choose_threshold(aim.goal, aim.confidence, ranking, (evidence[0] / _FLATTERY, evidence[1] / _FLATTERY))
-        values = [wary.value, own.value]
-        if not _shows_skill(ranking, evidence):  # then the only sure way to catch a share is to flag that share of rows
+        if threshold.met and not _shows_skill(ranking, evidence):
+            # The scores that chose the winner flatter it, and the only sure way to catch a share is to flag that share.
             everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
-            values.append(choose_threshold(aim.goal, aim.confidence, everyone, (sum(evidence), 0.0)).value)
-        return replace(threshold, value=min(values)), ranking
+            by_share = choose_threshold(aim.goal, aim.confidence, everyone, (sum(evidence), 0.0))
+            return replace(threshold, value=min(by_share.value, own.value)), ranking
+        return replace(threshold, value=min(threshold.value, own.value)), ranking
     if threshold.met:
         threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own
     return threshold, ranking

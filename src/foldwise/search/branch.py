@@ -74,7 +74,9 @@ class Branch:
     def _start(self) -> tuple[Solver, list[np.ndarray]]:
         if self._started is None:
             solver = Solver(Objective(self.task.data, self._train, self.features, self._cells), self._guess)
-            scales = adapted_scales(solver) if self._is_adaptive else [one.scales for one in solver.objective.designs]
+            scales = [design.scales for design in solver.objective.designs]
+            if self._is_adaptive:
+                scales = adapted_scales(solver, self.task.data.design_effects)
             self._started = solver, scales
         return self._started
 

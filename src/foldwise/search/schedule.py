@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.checks.dependence import Dependence
 from foldwise.data.training import Training
-from foldwise.errors import FoldwiseError
+from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.evidence import Evidence
 from foldwise.prepare.packed import PackedTable, pack
 from foldwise.search.parts import Parts, census, deal, time_borders
@@ -45,9 +45,16 @@ def feasible_schedule(
     while True:
         try:
             return schedule(training, dependence, positive, how)
-        except FoldwiseError:
+        except FoldwiseError as error:
             if not dependence.is_inferred:
                 raise
+            if how.has_outer and dependence.units.are_groups and not dependence.is_trend:
+                units = dependence.units
+                rows = f"share {units.column!r}" if units.column else f"agree on {listing(units.alike, 3)}"
+                raise FoldwiseError(
+                    f"Rows that {rows} are alike, and a class lies in too few such groups to learn from some and "
+                    "test on others; add more, or pass --independent if new rows will come from the same groups."
+                ) from error
             dependence = dependence.weakened()
 
 
@@ -96,6 +103,7 @@ def schedule(
         raise FoldwiseError("A class is absent from the later rows.")
     method: Literal["nested", "holdout", "test file"] = "holdout" if holdout else "nested"
     plan = Schedule(method if how.has_outer else "test file", final, outer, inner, evidence, dependence)
+    data = replace(data, design_effects=dependence.design_effects)
     return data.without(set(data.layout.kinds) - {*training.kinds, *training.dates}), plan
 
 

@@ -59,8 +59,8 @@ def about_leak(leak: Leak, classes: Sequence[Label]) -> Finding:
 def about_dependence(found: Dependence, respected: Dependence) -> Iterator[Finding]:
     if found.units.kind != respected.units.kind:
         message = (
-            "Rows come in groups that are alike, but a class lies in too few of them to hold any out. The rows were "
-            "shuffled, so the estimate is too high for new groups; add rows from more of them."
+            "Some rows are alike, but a class lies in too few places for them all to be kept apart. The choices, "
+            "and any estimate from those splits, flatter the model; add rows from more groups or periods."
         )
         yield Finding("dependence", found.key, message)
 

@@ -91,9 +91,9 @@ def conduct(
     }
 
     found = [findings.about_leak(leak, classes) for leak in review.leaks]
+    found += _about_suspects(data, table, plan.dependence)
     if is_all_but_perfect(intervals["roc_auc"].value, len(classes)):
         found.append(about_dominance(task, winner_alone, plan.final, seen.importance, intervals["roc_auc"].value))
-    found += _about_suspects(data, table, plan.dependence)
     found += findings.about_dependence(review.dependence, plan.dependence)
     found += findings.about_estimate(intervals, measured["estimate"]["base_log_loss"])
     found += _about_choices(final, options)

@@ -1,0 +1,135 @@
+"""Rows that depend on each other are found from the data, and independent ones are left alone."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import foldwise as fw
+from benchmarks import trap_tables, traps
+from benchmarks.trap_tables import CLEAN, TRAPS
+from tests.tables import QUICK, loans
+
+pytestmark = pytest.mark.filterwarnings("ignore::foldwise.FoldwiseWarning")
+MEMORISING = {"numeric": "quantile", "C": 1}  # one candidate, with enough bins to recognise a customer or a lot
+
+
+def table_of(name, seed=0):
+    return TRAPS[name](np.random.default_rng(seed))[0]
+
+
+def reasons(study):
+    return {column["name"]: column["reason"] for column in study.result["columns"] if not column["used"]}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_the_claim_holds_on_new_rows(name):
+    runs = pd.DataFrame(traps.trial(name, seed, **MEMORISING) for seed in (1, 2))
+    assert (runs["low"] <= runs["real"] + 0.01).all()
+    assert abs(runs["claimed"].mean() - runs["real"].mean()) < 0.08
+    assert (runs["recall"][runs["met"]] >= 0.85).all()
+    assert "leak" in name or runs["shuffled"].notna().all()
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_independent_rows_are_left_alone(name):
+    assert not any(traps.is_changed(name, seed) for seed in range(3))
+
+
+@pytest.mark.parametrize("spell", ["C{}".format, lambda person: 1000 + 3 * person, lambda person: f"客户{person}"])
+def test_a_repeated_id_is_a_group_and_no_input_under_any_name(spell):
+    frame = trap_tables.customers(np.random.default_rng(0), 150, False, "anything", spell, months=4)
+    study = fw.fit(frame, "bad", **QUICK)
+    assert reasons(study) == {"anything": "repeated id"}
+    assert "'anything'" in study.result["estimate"]["split"]
+    assert study.estimate == fw.fit(frame, "bad", group="anything", **QUICK).estimate
+
+
+def test_a_name_alone_makes_no_group():
+    frame = loans(2000).assign(customer_id=[f"C{number}" for number in np.random.default_rng(0).integers(0, 80, 2000)])
+    estimate = fw.fit(frame, "bad", **QUICK).result["estimate"]
+    assert (estimate["split"], estimate["if_independent"]) == ("The rows were shuffled.", None)
+
+
+def test_the_coarsest_id_groups_the_rows_even_with_gaps():
+    frame = table_of("accounts within customers")
+    frame.loc[:30, "customer_id"] = None
+    assert "share 'customer_id'" in fw.fit(frame, "bad", **QUICK).result["estimate"]["split"]
+    findings = fw.fit(frame[500:], "bad", test=frame[:500], **QUICK).findings
+    assert any("test rows share their 'customer_id'" in finding["message"] for finding in findings)
+
+
+def test_independent_shuffles_and_gives_the_figure_that_stood_beside():
+    frame = table_of("lots, unnamed")
+    careful, shuffled = (fw.fit(frame, "bad", independent=flag, **MEMORISING) for flag in (False, True))
+    assert careful.estimate["roc_auc"].value < shuffled.estimate["roc_auc"].value - 0.1
+    assert careful.result["estimate"]["if_independent"] == pytest.approx(shuffled.estimate["roc_auc"].value, abs=0.03)
+    assert shuffled.result["estimate"]["if_independent"] is None
+    assert "Shuffled splits would claim" in " ".join(repr(careful).split())
+
+
+def test_merchants_get_the_cautious_figure_but_the_model_still_knows_them():
+    rng = np.random.default_rng(0)
+    merchant, traits = rng.integers(0, 200, 12_000), rng.normal(size=(200, 3))
+    frame = pd.DataFrame({"merchant": [f"M{number}" for number in merchant], "amount": rng.random(12_000)})
+    frame = trap_tables.labelled(
+        frame.assign(size=traits[merchant, 0], age=traits[merchant, 1]), 1.5 * traits[merchant, 2] - 1, rng
+    )
+    study = fw.fit(frame[:6000], "bad", numeric="smooth", folds=3)
+    assert study.estimate["roc_auc"].value < 0.6 < 0.75 < study.result["estimate"]["if_independent"]
+    assert roc_auc_score(frame["bad"][6000:], study.model.predict_proba(frame[6000:])[:, 1]) > 0.75
+
+
+def test_a_class_in_too_few_groups_is_an_error_that_names_the_way_out():
+    frame = table_of("lots")
+    frame["bad"] = (frame["lot"] == "L0007").astype(int)
+    with pytest.raises(fw.FoldwiseError, match=r"are alike.*too few such groups.*--independent"):
+        fw.fit(frame, "bad", **QUICK)
+
+
+def test_made_up_rows_are_neither_learned_from_nor_counted():
+    rng = np.random.default_rng(1)
+    real = trap_tables.rare(rng, 1500, False, columns=8, intercept=-3)
+    study = fw.fit(trap_tables.interpolated(real, rng), "bad", **QUICK)
+    assert study.result["class_rows"] == pytest.approx(real["bad"].value_counts().tolist(), abs=3)
+    expected = fw.fit(real, "bad", **QUICK).model.predict_proba(real)
+    np.testing.assert_allclose(study.model.predict_proba(real), expected, atol=0.03)
+
+
+@pytest.mark.parametrize("name", ["id under another name", "lots, unnamed", "a process that wanders", "oversampled"])
+def test_the_classifier_uses_the_same_splits_unless_it_is_given_others(name):
+    frame = table_of(name)
+    X, y, grid = frame.drop(columns="bad"), frame["bad"].to_numpy(), {"numeric": "quantile", "C": 1}
+    with pytest.warns(fw.FoldwiseWarning, match="Give cv"):
+        careful = fw.Classifier(grid, scoring="roc_auc").fit(X, y)
+    order = np.random.default_rng(0).permutation(len(y))
+    shuffled = fw.Classifier(grid, scoring="roc_auc", cv=5).fit(X.iloc[order], y[order])
+    assert careful.best_score_ < shuffled.best_score_ - 0.04
+    assert len(careful.oof_scores_) == len(y)
+
+
+def test_few_groups_of_independent_rows_widen_nothing_much():
+    def width(seed, **how):
+        study = fw.fit(loans(3000, seed).assign(g=np.arange(3000) % 20), "bad", goal="recall>=0.9", **QUICK, **how)
+        assert study.threshold["met"]
+        return study.estimate["roc_auc"].high - study.estimate["roc_auc"].low
+
+    assert np.mean([width(seed, group="g") / width(seed, drop="g") for seed in range(8)]) < 1.4
+
+
+def test_a_code_written_as_a_number_is_a_category_and_a_quantity_is_not():
+    rng = np.random.default_rng(0)
+    code, age = rng.integers(0, 100, 8000), rng.integers(18, 90, 8000)
+    log_odds = rng.normal(0, 1.2, 100)[code] + np.sin(age / 6) + (age > 60) - 2
+    frame = trap_tables.labelled(pd.DataFrame({"code": code + 4000, "age": age}), log_odds, rng)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        study = fw.fit(frame, "bad", holdout=0.2, numeric="smooth")
+    assert [column["kind"] for column in study.result["columns"]] == ["categorical", "numeric"]
+    assert "'code' is read as categories" in str(said[0].message)
+    as_text = fw.fit(frame.assign(code="M" + frame["code"].astype(str)), "bad", holdout=0.2, numeric="smooth")
+    assert study.estimate["roc_auc"].value == pytest.approx(as_text.estimate["roc_auc"].value, abs=0.002)
+    assert (
+        fw.fit(frame, "bad", columns={"code": {"kind": "numeric"}}, **QUICK).result["columns"][0]["kind"] == "numeric"
+    )
