@@ -21,11 +21,12 @@ from pathlib import Path
 import polars as pl
 
 import foldwise as fw
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import load_labelled, read_columns
-from foldwise.data.source import open_source
-from foldwise.data.training import load_training
-from foldwise.data.writing import write_frames
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import load_training
+from foldwise.data.parsing.apply import load_labelled, read_columns
+from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 
@@ -103,10 +104,10 @@ def use(path, chance):
     if command == "fit":
         load_training(source, roles)
     elif command == "evaluate":
-        load_labelled(source, KINDS, target, (0, 1), roles)
+        load_labelled(source, Schema.of(KINDS), target, (0, 1), roles)
     else:
         out = path.with_name("out" + chance.choice([".csv", ".parquet", ".xlsx"]))
-        write_frames((written for written, _ in read_columns(source, KINDS)), out)
+        write_frames((written for written, _ in read_columns(source, Schema.of(KINDS))), out)
 
 
 def use_model(path):

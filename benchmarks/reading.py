@@ -13,9 +13,9 @@ import polars as pl
 import psutil
 
 from benchmarks.harness import Comparison, duration, timed
-from foldwise.data.roles import Roles
-from foldwise.data.source import open_source
-from foldwise.data.training import load_training
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import load_training
 from foldwise.settings.reading import ReadOptions
 
 TITLE = "Reading"

@@ -1,37 +1,46 @@
-"""What went wrong, in which column, and the remedy."""
+"""What went wrong, as a kind and its values. `str` gives the sentence, which names the cause and the remedy."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from foldwise.messages.message import Message, suggestion, templates
 
 
 class FoldwiseError(ValueError):
-    """Bad input or usage. The message names the cause and the remedy."""
+    """Bad input or usage.
+
+    Attributes
+    ----------
+    message : has the `kind` of the error, which does not change with its wording, and its `values`.
+    """
+
+    def __init__(self, kind: str, /, **values: Any) -> None:
+        self.message = Message(kind, **values)
+        super().__init__(str(self.message) if kind in templates() else kind)  # TEMPORARY: plain sentences
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An error raised on a cluster's worker is pickled on its way back.
+        return partial(FoldwiseError, self.message.kind, **self.message.values), ()
 
 
 class FoldwiseWarning(UserWarning):
     """The work was done, but something about it deserves a look."""
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
-    """The first few items, quoted, for use inside a sentence."""
+def listing(items: Iterable[object], most: int = 8) -> str:  # TEMPORARY: use {names:list} in a template
     quoted = [repr(item) for item in items]
     rest = len(quoted) - most
     return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def suggestion(given: object, choices: Iterable[object]) -> str:
-    """The end of a sentence about an unknown name: the nearest choice, or else the choices."""
-    names = [str(choice) for choice in choices]
-    nearest = get_close_matches(str(given), names, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {listing(names, 12)}."
-
-
-def check_choice(what: str, given: object, choices: Iterable[object]) -> None:
+def check_choice(what: Message | str, given: object, choices: Iterable[object]) -> None:
+    """`what` is the name of an option, or a message that describes it."""
     allowed = list(choices)
     if given not in allowed:
-        raise FoldwiseError(f"Unknown {what} {given!r}; {suggestion(given, allowed)}")
+        raise FoldwiseError("unknown_choice", what=what, given=given, suggestion=suggestion(given, allowed))
 
 
 def printable(text: str) -> str:
     """With control characters spelled out, so that a name in a file cannot steer the terminal."""
-    return "".join(one if one.isprintable() or one in "\u3000\xa0" else repr(one)[1:-1] for one in text)
+    return "".join(char if char.isprintable() or char in "\u3000\xa0" else repr(char)[1:-1] for char in text)

@@ -86,8 +86,8 @@ def test_the_edit_loop_from_bins_to_a_card_to_sql(folder):
     given, model = tomllib.loads(written)["columns"], fw.load("foldwise-run").value
     assert model.scale.pdo == 40
     for term in model.terms:
-        key = "groups" if term.column == "job" else "cuts"
-        assert json.dumps(getattr(term.partition, key)) == json.dumps(given[term.column][key])
+        key = "groups" if term.name == "job" else "cuts"
+        assert json.dumps(getattr(term.partition, key)) == json.dumps(given[term.name][key])
     scored = pd.read_csv(io.StringIO(run("predict", "foldwise-run", "loans.csv").out))
     query = run("export", "foldwise-run", "--to", "sql", "--table", "loans").out
     with duckdb.connect() as database:

@@ -7,9 +7,9 @@ from datetime import date, timedelta
 import numpy as np
 
 from foldwise.core.table import Categories
-from foldwise.data.roles import Roles
-from foldwise.data.source import open_source
-from foldwise.data.training import load_training
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import load_training
 from foldwise.settings.reading import ReadOptions
 
 ROWS = 60

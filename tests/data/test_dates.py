@@ -5,12 +5,13 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from foldwise.data.cells import Figures
-from foldwise.data.evidence import examine
-from foldwise.data.kinds import infer_kind
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import as_table, load_labelled
-from foldwise.data.source import open_source
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.evidence import examine
+from foldwise.data.inference.kinds import infer_kind
+from foldwise.data.inference.roles import Roles
+from foldwise.data.parsing.apply import as_table, load_labelled
+from foldwise.data.parsing.cells import RawNumbers
 from foldwise.errors import FoldwiseError
 from foldwise.settings.columns import ColumnSettings
 from foldwise.settings.reading import ReadOptions
@@ -123,7 +124,7 @@ def test_every_spelling_from_every_source(tmp_path, spelling, form):
 def test_a_few_later_rows_are_dated(spelling):
     cells, moments = SPELLINGS[spelling]
     source = open_source(frame(cells[:3]), ["bad"], ReadOptions())
-    later = load_labelled(source, {"other": "numeric"}, "bad", (0, 1), Roles("bad", time="x"))
+    later = load_labelled(source, Schema.of({"other": "numeric"}), "bad", (0, 1), Roles("bad", time="x"))
     assert later.dated
     assert_days(times(later), days(moments[:3]))
 
@@ -187,7 +188,7 @@ def test_times_that_stay_numbers():
 
 def test_a_stored_model_keeps_its_kinds():
     table = pd.DataFrame({"day": [20210105, 20210106], "quarter": pd.period_range("2021Q1", periods=2, freq="Q")})
-    columns = as_table(table, {"day": "numeric", "quarter": "categorical"}).columns
+    columns = as_table(table, Schema.of({"day": "numeric", "quarter": "categorical"})).columns
     assert (columns["day"].values.tolist(), columns["quarter"].levels) == ([20210105, 20210106], ("2021Q1", "2021Q2"))
 
 
@@ -231,7 +232,7 @@ SERIAL_DATES = {
 
 def share_taken_for_dates(draw, sizes):
     rng = np.random.default_rng(0)
-    return np.mean([infer_kind(examine(Figures(draw(rng, rows)))) == "date" for rows in sizes * 40])
+    return np.mean([infer_kind(examine(RawNumbers(draw(rng, rows)))) == "date" for rows in sizes * 40])
 
 
 @pytest.mark.parametrize("name", NO_DATES)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.data.scoring import read_columns
-from foldwise.data.source import open_source
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.parsing.apply import read_columns
 from tests.data.tables import blocks, train
 
 # The labelled rows, and those of them that are positive.
@@ -57,7 +58,7 @@ def test_public_table(public_tables, file):
     if positives:
         positive = list(map(str, training.classes)).index(str(entry["positive"]).strip())
         assert training.class_rows[positive] == positives
-    scored = read_columns(open_source(path, list(training.kinds), training.source.options), training.kinds)
+    scored = read_columns(open_source(path, list(training.kinds), training.source.options), Schema.of(training.kinds))
     assert sum(table.rows for _, table in scored) == rows + training.unlabelled
 
     if ".xls" not in file and not training.unlabelled:

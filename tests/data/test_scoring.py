@@ -10,16 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import as_table, load_labelled, one_value, read_columns
-from foldwise.data.source import open_source
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.parsing.apply import as_table, load_labelled, one_value, read_columns
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 from tests.data.tables import LOANS, blocks, column_file, csv_text, rows, saved, values
 
 
 def scored(data, kinds, piece_bytes=None, **options):
-    pairs = list(read_columns(open_source(data, list(kinds), ReadOptions(**options), piece_bytes), kinds))
+    pairs = list(read_columns(open_source(data, list(kinds), ReadOptions(**options), piece_bytes), Schema.of(kinds)))
     read = {name: [value for _, table in pairs for value in values(table.columns[name])] for name in kinds}
     return pl.concat([written for written, _ in pairs]), read
 
@@ -59,7 +60,7 @@ def test_missing_columns_and_unreadable_numbers_are_named(tmp_path):
 def test_an_array_is_matched_by_position_and_a_frame_by_name():
     kinds = {"age": "numeric", "job": "categorical"}
     for data in ([[31, 2.0]], np.array([[31, 2]]), pd.DataFrame({"Job": ["2"], "extra": [0], "age": ["31"]})):
-        assert [values(column) for column in as_table(data, kinds).columns.values()] == [[31], ["2"]]
+        assert [values(column) for column in as_table(data, Schema.of(kinds)).columns.values()] == [[31], ["2"]]
 
 
 def outcome(read):
@@ -73,7 +74,7 @@ def outcome(read):
 def assert_read_alike(value, kind):
     alone = outcome(lambda: one_value(value, kind, "x"))
     for frame in (pd.DataFrame, pl.DataFrame)[: 1 if value is pd.NA else 2]:
-        assert outcome(lambda: values(as_table(frame({"x": [value]}), {"x": kind}).columns["x"])[0]) == alone  # noqa: B023
+        assert outcome(lambda: values(as_table(frame({"x": [value]}), Schema.of({"x": kind})).columns["x"])[0]) == alone  # noqa: B023
     return alone
 
 
@@ -105,7 +106,7 @@ def test_one_value_agrees_with_a_batch(text):
 
 def labelled(path, classes, **roles):
     source = open_source(path, ["x"], ReadOptions(), 300)
-    return load_labelled(source, {"x": "categorical"}, "bad", classes, Roles("bad", **roles))
+    return load_labelled(source, Schema.of({"x": "categorical"}), "bad", classes, Roles("bad", **roles))
 
 
 def test_labels_are_matched_to_the_classes_and_new_ones_named(tmp_path):

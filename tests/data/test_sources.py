@@ -15,10 +15,10 @@ import pytest
 from scipy import sparse
 
 from foldwise.blocks.disk import DiskBlocks
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import as_table
-from foldwise.data.source import estimated_size, open_source
-from foldwise.data.training import load_training, training_from
+from foldwise.data.formats.source import estimated_size, open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import load_training, training_from
+from foldwise.data.parsing.apply import as_table
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 from tests.data.tables import (
@@ -147,12 +147,12 @@ def test_only_the_libraries_that_the_input_needs_are_loaded(tmp_path):
     script = """
 import sys
 sys.modules["pyarrow"] = None
-from foldwise.data.scoring import *
-from foldwise.data.training import training_from
+from foldwise.data.parsing.apply import *
+from foldwise.data.inference.training import training_from
 labels = (0, 1), np.array([0, 1]), None, Roles("y")
 training_from(np.eye(2), *labels), one_value("$1.5", "numeric", "x")
 assert "polars" not in sys.modules
-list(read_columns(open_source(sys.argv[1], ["rate"], ReadOptions()), {"rate": "numeric", "zip": "categorical"}))
+list(read_columns(open_source(sys.argv[1], ["rate"], ReadOptions()), Schema.of({"rate": "numeric", "zip": "categorical"})))
 assert not {"numba", "scipy", "pandas", "sklearn", "chardet"} & set(sys.modules)
 import pandas
 assert training_from(pandas.DataFrame({"a": ["x", "y"]}), *labels).kinds == {"a": "categorical"}

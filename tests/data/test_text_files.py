@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.data.scoring import read_columns
-from foldwise.data.source import open_source
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.parsing.apply import read_columns
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 from tests.data.tables import (
@@ -235,7 +236,7 @@ def test_notes_say_what_was_inferred_and_skipped(tmp_path):
 
 def test_a_blank_line_in_a_lone_column_is_a_row(tmp_path):
     source = open_source(saved(tmp_path, "x\n1\n\n3\n"), ["x"], ReadOptions())
-    assert [table.rows for _, table in read_columns(source, {"x": "numeric"})] == [3]
+    assert [table.rows for _, table in read_columns(source, Schema.of({"x": "numeric"}))] == [3]
 
 
 def test_two_thousand_columns(tmp_path):

@@ -3,8 +3,9 @@
 import openpyxl
 import pytest
 
-from foldwise.data.scoring import read_columns
-from foldwise.data.source import open_source
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.parsing.apply import read_columns
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
 from tests.data.tables import DAYS, EXPECTED, HEADER, LOANS, contents, csv_text, rows, saved, times, train
@@ -99,7 +100,7 @@ def test_numbers_among_text_keep_every_digit(tmp_path):
 
 def test_cells_keep_their_types_for_the_output(tmp_path):
     source = open_source(workbook(tmp_path, {"Data": TABLE}), ["rate"], ReadOptions())
-    ((written, _),) = read_columns(source, {"rate": "numeric"})
+    ((written, _),) = read_columns(source, Schema.of({"rate": "numeric"}))
     assert written.to_dict(as_series=False) == LOANS
 
 

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 from foldwise.data import limits
-from foldwise.data.atomic import refuse_overwrite, write_files
-from foldwise.data.writing import write_frames
+from foldwise.data.writing.atomic import refuse_overwrite, write_files
+from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)"]

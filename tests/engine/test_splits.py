@@ -8,9 +8,9 @@ import foldwise as fw
 from benchmarks.trap_tables import customers, lots
 from foldwise.checks.dependence import as_given
 from foldwise.checks.review import Checks, review
-from foldwise.data.roles import Roles
-from foldwise.data.source import open_source
-from foldwise.data.training import load_training
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import load_training
 from foldwise.search.schedule import Splitting, schedule
 from foldwise.settings.reading import ReadOptions
 from tests.tables import QUICK, loans

@@ -121,11 +121,11 @@ def numeric_columns(draw, name, weights, lines):
     partition = Intervals(
         cuts=tuple(sorted(cuts)), special=tuple(special), missing_to=draw(missing_bins(len(cuts) + 1))
     )
-    terms, points = [Lookup(name, partition, weights(partition.size))], cuts + special
+    terms, points = [Lookup((name,), partition, weights(partition.size))], cuts + special
     if lines and draw(st.booleans()):
         low, fill, high = sorted(draw(st.tuples(numbers, numbers, numbers)))
         limits = draw(st.sampled_from([(low, high), (low, None), (None, high), (None, None)]))
-        terms = [*terms[: draw(st.integers(0, 1))], Line(name, fill, weights() / max(high - low, 1), *limits)]
+        terms = [*terms[: draw(st.integers(0, 1))], Line((name,), fill, weights() / max(high - low, 1), *limits)]
         points += [low, fill, high]
     return terms, "double", around(points)
 
@@ -140,8 +140,8 @@ def category_columns(draw, name, weights):
     extra = {"text": RESPELLED, "double": [math.nan]}.get(stored, [])
     if stored == "text" and {"0", "1"} - set(levels) and {"True", "False"} & set(levels):
         # Where booleans are digits, a stray 1 is read as the level True.
-        return [Lookup(name, partition, weights(partition.size))], stored, [*levels, "unseen", "TRUE", None]
-    return [Lookup(name, partition, weights(partition.size))], stored, [*LEVELS[stored], *extra, None]
+        return [Lookup((name,), partition, weights(partition.size))], stored, [*levels, "unseen", "TRUE", None]
+    return [Lookup((name,), partition, weights(partition.size))], stored, [*LEVELS[stored], *extra, None]
 
 
 @st.composite
@@ -180,7 +180,7 @@ def binary_model(*terms, intercept=0.0, **fields):
 def wide_case(width):
     random = np.random.default_rng(0)
     names = [f"x{number}" for number in range(width)]
-    terms = [Lookup(name, Intervals(cuts=(0.5,)), random.normal(0, 0.03, (3, 1))) for name in names]
+    terms = [Lookup((name,), Intervals(cuts=(0.5,)), random.normal(0, 0.03, (3, 1))) for name in names]
     values = {name: [*random.random(3).tolist(), None] for name in names}
     return make_case(binary_model(*terms), dict.fromkeys(names, "double"), values)
 
@@ -190,7 +190,7 @@ def every_level_case():
     random, terms, values = np.random.default_rng(0), [], {}
     for stored, held in LEVELS.items():
         partition = Groups(groups=tuple((level_text(value),) for value in held))
-        terms.append(Lookup(stored, partition, random.normal(size=(partition.size, 1))))
+        terms.append(Lookup((stored,), partition, random.normal(size=(partition.size, 1))))
         values[stored] = [*held, None, *{"text": RESPELLED, "double": [math.nan]}.get(stored, [])]
     return make_case(binary_model(*terms), dict(zip(LEVELS, LEVELS, strict=True)), values)
 
@@ -198,5 +198,8 @@ def every_level_case():
 def every_cut_case():
     """Awkward cuts, and a line whose distance from its centre can underflow."""
     partition = Intervals(cuts=tuple(sorted(AWKWARD)), special=(0.0, -999.0))
-    terms = Lookup("x", partition, np.linspace(-2, 2, partition.size)[:, None]), Line("x", 0.0, np.array([0.1]), -1, 1)
+    terms = (
+        Lookup(("x",), partition, np.linspace(-2, 2, partition.size)[:, None]),
+        Line(("x",), 0.0, np.array([0.1]), -1, 1),
+    )
     return make_case(binary_model(*terms), {"x": "double"}, {"x": around([*AWKWARD, -999.0])})

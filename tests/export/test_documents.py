@@ -28,7 +28,7 @@ def sheets(model):
 
 
 def lookup_of(*groups, column="x"):
-    return Lookup(column, Groups(groups=groups), np.zeros((len(groups) + 2, 1)))
+    return Lookup((column,), Groups(groups=groups), np.zeros((len(groups) + 2, 1)))
 
 
 @given(cases())
@@ -38,14 +38,14 @@ def test_the_workbook_holds_every_weight(case):
     if model.scale:
         weights = np.vstack([model.scale.score(weights[:1]), model.scale.points(weights[1:])])
     assert np.array([row[2:] for row in book["Card"]]) == approx(weights)
-    lines = [(t.column, t.low, t.high, t.fill, *t.weights) for t in model.terms if isinstance(t, Line)]
+    lines = [(t.name, t.low, t.high, t.fill, *t.weights) for t in model.terms if isinstance(t, Line)]
     assert book.get("Lines", []) == [approx(line) for line in lines]
 
 
 def test_the_card_adds_up_and_the_bins_show_their_counts():
     scale, partition = PointScale(), Intervals(cuts=(0.72,))
     counts = Counts(partition, np.array([[3.0, 1], [1, 3], [0, 0]]))
-    term = Lookup("x", partition, -np.array([[20], [-15], [0]]) / scale.factor)
+    term = Lookup(("x",), partition, -np.array([[20], [-15], [0]]) / scale.factor)
     model = binary_model(term, intercept=scale.log_odds(500), baseline=Baseline(counts, {"x": counts}))
     book = sheets(model.as_scorecard(scale))
     assert book["Card"] == [

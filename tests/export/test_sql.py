@@ -15,7 +15,7 @@ from foldwise.export.workbook import to_workbook
 from tests.export.databases import check_in_database, for_many_cases
 from tests.export.models import binary_model, wide_case
 
-CUT_AT_072 = binary_model(Lookup("x", Intervals(cuts=(0.72,)), np.array([[-1.0], [1.0], [0.0]])))
+CUT_AT_072 = binary_model(Lookup(("x",), Intervals(cuts=(0.72,)), np.array([[-1.0], [1.0], [0.0]])))
 
 
 @pytest.fixture(scope="module", params=["duckdb", "sqlite"])
@@ -61,7 +61,7 @@ def test_the_first_class_wins_a_tie(database):
 
 def test_points_add_up(database):
     scale = PointScale()
-    terms = [Lookup("x", Intervals(), np.full((2, 1), -points / scale.factor)) for points in (20, -15)]
+    terms = [Lookup(("x",), Intervals(), np.full((2, 1), -points / scale.factor)) for points in (20, -15)]
     model = binary_model(*terms, intercept=scale.log_odds(500)).as_scorecard(scale)
     assert scored(database, model, [1])[0][-1] == 505
 
@@ -73,15 +73,15 @@ def test_sqlite_reads_numbers_that_were_imported_as_text():
 
 def test_a_column_that_the_table_lacks_is_an_error(database):
     with pytest.raises((duckdb.Error, sqlite3.Error), match="income"):
-        scored(database, binary_model(Line("income", 0.0, np.ones(1))), [1])
+        scored(database, binary_model(Line(("income",), 0.0, np.ones(1))), [1])
 
 
 @pytest.mark.parametrize("export", [to_sql, to_pmml, to_workbook])
 @pytest.mark.parametrize(
     ("term", "reason"),
     [
-        (Vocabulary("note", ("a",), np.ones(1), np.ones((1, 1))), "'note' as free text"),
-        (Product("X", np.ones((3, 1))), "sparse matrix"),
+        (Vocabulary(("note",), ("a",), np.ones(1), np.ones((1, 1))), "'note' as free text"),
+        (Product(("X",), np.ones((3, 1))), "sparse matrix"),
     ],
 )
 def test_a_model_that_a_format_cannot_hold_is_refused(export, term, reason):
@@ -96,4 +96,4 @@ def test_bad_requests_are_explained():
     with pytest.raises(FoldwiseError, match="not a table name"):
         to_sql(CUT_AT_072, table="")
     with pytest.raises(FoldwiseError, match="'x', 'X' apart"):
-        to_sql(binary_model(Line("x", 0.0, np.ones(1)), Line("X", 0.0, np.ones(1))))
+        to_sql(binary_model(Line(("x",), 0.0, np.ones(1)), Line(("X",), 0.0, np.ones(1))))

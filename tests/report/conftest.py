@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import foldwise as fw
-from foldwise.api.later import evaluate
+from foldwise.api.evaluate import evaluate
 from foldwise.core.model import Model
 from foldwise.report.page import render
 from foldwise.settings.options import resolve

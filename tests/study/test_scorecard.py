@@ -36,14 +36,11 @@ def test_points_add_up_and_follow_the_scale():
     np.testing.assert_allclose(scores, 700 + 30 * np.log2((1 - risk) / risk / 20), atol=1e-9)
     row = {"income": 9000.0, "age": 30.0, "job": "driver", "noise": 0.0}
     parts = [
-        columns_of(study)[term.column]["bins"][term.partition.slot(row[term.column])]["points"] for term in model.terms
+        columns_of(study)[term.name]["bins"][term.partition.slot(row[term.name])]["points"] for term in model.terms
     ]
     assert study.model.predict_one(row).score == model.scale.score(model.intercept)[0] + sum(parts)
     assert all(
-        len(f"{cut:g}".rstrip("0")) <= 4
-        for term in model.terms
-        if term.column == "income"
-        for cut in term.partition.cuts
+        len(f"{cut:g}".rstrip("0")) <= 4 for term in model.terms if term.name == "income" for cut in term.partition.cuts
     )
 
 
@@ -61,10 +58,10 @@ def test_the_coefficient_table_matches_the_textbook_formulas():
     woe = np.column_stack(
         [
             [
-                columns[term.column]["bins"][
-                    term.partition.slot(value if value == value or term.column != "job" else None)
+                columns[term.name]["bins"][
+                    term.partition.slot(value if value == value or term.name != "job" else None)
                 ]["woe"]
-                for value in frame[term.column]
+                for value in frame[term.name]
             ]
             for term in study.model.value.terms
         ]

@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 import tomli_w
 
+from foldwise.api.backend import backend
 from foldwise.api.loading import open_for_training
-from foldwise.api.placement import placement
-from foldwise.data.atomic import refuse_overwrite, write_files
-from foldwise.data.training import load_training
-from foldwise.data.writing import write_frames
+from foldwise.data.inference.training import load_training
+from foldwise.data.writing.atomic import refuse_overwrite, write_files
+from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.binning.rule import BinRule
@@ -36,7 +36,7 @@ def bins(
         raise FoldwiseError(
             f"Cannot tell the format of {str(out)!r}; end its name with .toml, .csv, .xlsx or .parquet."
         )
-    with placement(data, options) as where:
+    with backend(data, options) as where:
         progress.begin("Binning")
         source, roles = open_for_training(data, options, where)
         refuse_overwrite([out] if out else [], [*inputs, *source.paths])

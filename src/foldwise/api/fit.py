@@ -10,16 +10,16 @@ from typing import Any
 
 import polars as pl
 
+from foldwise.api.backend import Backend, backend
 from foldwise.api.loading import open_for_training
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
-from foldwise.api.placement import Placement, placement
 from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.checks.review import LEAK
 from foldwise.core.model import Model
-from foldwise.data.atomic import write_files
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import Labelled, load_labelled
-from foldwise.data.training import Training, load_training
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import Training, load_training
+from foldwise.data.parsing.apply import Labelled, load_labelled
+from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError, FoldwiseWarning, listing
 from foldwise.metrics.intervals import METRICS, Interval
 from foldwise.report.summary import summary_text
@@ -113,7 +113,7 @@ def run(
     inputs: Sequence[Path] = (),
 ) -> Study:
     test = options.test if test is None else test
-    with placement(data, options) as where, single_threaded_blas(), quiet_folds():
+    with backend(data, options) as where, single_threaded_blas(), quiet_folds():
         if not where.in_memory:
             _refuse_what_needs_memory(options)
         check_scoring(options.scoring, where.in_memory)
@@ -152,13 +152,11 @@ def _refuse_what_needs_memory(options: Options) -> None:
             )
 
 
-def _test_rows(test: Any, training: Training, options: Options, where: Placement) -> Labelled:
+def _test_rows(test: Any, training: Training, options: Options, where: Backend) -> Labelled:
     source, own = where.open(test, [training.target], options), training.roles
     group = own.group if own.group in source.columns else None
     roles = Roles(training.target, weight=own.weight, group=group, group_has_gaps=own.group_has_gaps)
-    tested = load_labelled(
-        source, training.kinds, training.target, training.classes, roles, where.place, training.spelling
-    )
+    tested = load_labelled(source, training.schema, training.target, training.classes, roles, where.place)
     if not tested.class_rows.any():
         found = (
             f"its labels are {listing(tested.unseen)}" if tested.unseen else f"it has no labels in {training.target!r}"

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from foldwise.api.placement import Placement
+from foldwise.api.backend import Backend
+from foldwise.data.formats.source import Source
+from foldwise.data.inference.roles import Roles
 from foldwise.data.names import matches
-from foldwise.data.roles import Roles
-from foldwise.data.source import Source
 from foldwise.errors import FoldwiseError
 from foldwise.settings.options import Options
 
 
-def open_for_training(data: object, options: Options, where: Placement) -> tuple[Source, Roles]:
+def open_for_training(data: object, options: Options, where: Backend) -> tuple[Source, Roles]:
     if options.target is None:
         raise FoldwiseError("Name the column to predict with --target.")
     source = where.open(data, [options.target], options)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from foldwise.data.atomic import refuse_overwrite
+from foldwise.data.writing.atomic import refuse_overwrite
 from foldwise.errors import FoldwiseError
 
 MODEL, RESULT, REPORT = "model.json", "result.json", "report.html"

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from foldwise.api.placement import piece_bytes
+from foldwise.api.backend import piece_bytes
 from foldwise.blocks.threads import limited_to
 from foldwise.core.added import added_names
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Table
-from foldwise.data.atomic import refuse_overwrite
-from foldwise.data.scoring import read_columns
-from foldwise.data.source import open_source
-from foldwise.data.writing import write_frames
+from foldwise.data.formats.source import open_source
+from foldwise.data.parsing.apply import read_columns
+from foldwise.data.writing.atomic import refuse_overwrite
+from foldwise.data.writing.tables import write_frames
 from foldwise.scoring import batch, model_file
 from foldwise.scoring.unused import Unused
 from foldwise.settings.options import Options
@@ -28,7 +28,7 @@ def predict(model_path: Path, data: str, out: Path | None, reasons: int, options
         refuse_overwrite([out] if out else [], [model_file.model_path(model_path), *source.paths])
 
         def frames() -> Iterator[pl.DataFrame]:
-            for written, table in read_columns(source, model.kinds, model.spelling, unused.unread):
+            for written, table in read_columns(source, model.schema, unused.unread):
                 unused.add(table)
                 yield written.hstack(_answers(model, table, written.columns, reasons))
 

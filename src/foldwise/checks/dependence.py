@@ -16,7 +16,7 @@ from foldwise.checks.sample import RowSample
 from foldwise.checks.trend import can_test_forward, event_dates, shows_trend
 from foldwise.checks.units import ByContent, Excepting, ExceptingClasses, UnitRule, by_group, each_row
 from foldwise.core.table import Numbers, Rows
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 
 UnitKind = Literal["rows", "given", "copies", "key", "fingerprint", "clumps", "stretches"]
 

@@ -12,7 +12,7 @@ from foldwise.checks.leaks import Leak, find_leaks
 from foldwise.checks.likeness import as_codes
 from foldwise.checks.made_up import find_made_up
 from foldwise.checks.sample import RowSample, draw_sample, with_unused_columns
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 from foldwise.settings.columns import ColumnSettings
 
 LEAK, REPEATED_ID = "records the outcome", "repeated id"

@@ -11,7 +11,7 @@ import numpy as np
 from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import uniform
 from foldwise.core.table import Categories, Numbers, Rows, Selection
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 
 _USUAL_ROWS, _LEAST_ROWS, _MOST_VALUES = 20_000, 5_000, 4_000_000
 

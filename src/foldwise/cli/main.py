@@ -108,7 +108,7 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Check a model on later data: drift always, and metrics where there are labels."""
-    from foldwise.api.later import evaluate as run
+    from foldwise.api.evaluate import evaluate as run
     from foldwise.report.summary import summary
 
     result = run(model, data, out, _resolved(None, given))
@@ -163,7 +163,7 @@ def export(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output, or model.xlsx.")] = None,
 ) -> None:
     """Write a model as SQL, PMML or an Excel workbook."""
-    from foldwise.data.atomic import refuse_overwrite, write_files
+    from foldwise.data.writing.atomic import refuse_overwrite, write_files
     from foldwise.scoring.model_file import model_path
     from foldwise.scoring.predictor import load
 

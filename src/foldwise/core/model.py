@@ -12,7 +12,7 @@ import numpy as np
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals
 from foldwise.core.points import PointScale
-from foldwise.core.spelling import Spelling
+from foldwise.core.schema import Schema
 from foldwise.core.table import Kind, Label, Table
 from foldwise.core.terms import Line, Lookup, Term, Vocabulary
 
@@ -81,7 +81,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     goal: str | None = None
     confidence: float | None = None
     scale: PointScale | None = None  # set on a scorecard
-    spelling: Spelling = Spelling()
+    schema: Schema = msgspec.field(default_factory=Schema)
     weight: str | None = None  # the column that weighted the training rows
     intercept: np.ndarray  # (outputs,): one for two classes, else one for each class
     terms: tuple[Term, ...]  # a column may have more than one
@@ -100,18 +100,20 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
         if self.scale and not (count == 2 and all(isinstance(term, Lookup) for term in self.terms)):
             raise ValueError("a scorecard has two classes and only lookups")
         kinds = self.kinds
-        if any(kinds[term.column] != kind_of(term) for term in self.terms):
+        if any(kinds[term.name] != kind_of(term) for term in self.terms):
             raise ValueError("a column is used as two kinds")
+        columns = Schema.of(kinds).columns
+        msgspec.structs.force_setattr(self, "schema", msgspec.structs.replace(self.schema, columns=columns))
 
     @property
     def kinds(self) -> dict[str, Kind]:
         """The columns that scoring needs."""
-        return {term.column: kind_of(term) for term in self.terms}
+        return {term.name: kind_of(term) for term in self.terms}
 
     def terms_by_column(self) -> dict[str, list[Term]]:
         grouped: dict[str, list[Term]] = {}
         for term in self.terms:
-            grouped.setdefault(term.column, []).append(term)
+            grouped.setdefault(term.name, []).append(term)
         return grouped
 
     def effects(self, table: Table) -> Iterator[tuple[str, np.ndarray]]:
@@ -122,12 +124,12 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     def log_odds(self, table: Table) -> np.ndarray:
         total = np.tile(self.intercept, (table.rows, 1))
         for term in self.terms:
-            total += term.effect(table.columns[term.column])
+            total += term.effect(table.columns[term.name])
         return self._in_whole_points(total)
 
     def log_odds_of(self, row: Mapping[str, Any]) -> np.ndarray:
         """The same for one row of floats, levels and text."""
-        effects = [term.effect_of(row[term.column]) for term in self.terms]
+        effects = [term.effect_of(row[term.name]) for term in self.terms]
         return self._in_whole_points(
             np.array([[sum(one) for one in zip(self.intercept.tolist(), *effects, strict=True)]])
         )

@@ -16,7 +16,11 @@ from foldwise.errors import FoldwiseError
 
 
 class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    column: str
+    inputs: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.inputs)
 
     @cached_property
     def _listed(self) -> list:

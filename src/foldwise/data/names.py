@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from foldwise.errors import FoldwiseError, listing, suggestion
+from foldwise.errors import FoldwiseError, listing
+from foldwise.messages.message import suggestion
 
 
 def name_key(name: str) -> str:

@@ -23,18 +23,17 @@ from foldwise.checks.review import Checks
 from foldwise.checks.units import by_group
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
-from foldwise.data.roles import Roles
-from foldwise.data.scoring import as_table
-from foldwise.data.training import Training, training_from
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.training import Training, training_from
+from foldwise.data.parsing.apply import as_table
 from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
 from foldwise.metrics.confusion import ratio
-from foldwise.metrics.evidence import Evidence
+from foldwise.metrics.effective_rows import EffectiveRows
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable, pack
 from foldwise.scoring.predictor import Predictor
-from foldwise.search.aim import Aim, goal_for, threshold_for, with_threshold
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid, explicit_grid, grid_for
 from foldwise.search.held_out import LOG_LOSS, Fitted, Scorer, named_scorer, predicted
@@ -42,6 +41,7 @@ from foldwise.search.parts import census
 from foldwise.search.runner import Search, search
 from foldwise.search.schedule import Splitting, feasible_schedule
 from foldwise.search.splits import Folds, from_indices, usable
+from foldwise.search.threshold import ThresholdGoal, goal_for, threshold_for, with_threshold
 from foldwise.settings.options import Options, column_settings
 from foldwise.study.findings import about_search
 from foldwise.study.reviewed import Reviewed, reviewed
@@ -119,7 +119,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self._positive = positive
             self._threshold: float | None = None
             self.goal_met_ = True
-            self._kinds, self._names, self._spelling = training.kinds, training.source.columns, training.spelling
+            self._kinds, self._names, self._schema = training.kinds, training.source.columns, training.schema
             origins = weighting.expansion.origins() if weighting.expansion else np.arange(len(labels))
             data, folds, evidence = self._split(table, X, labels, groups, seed)
             scorer = self._scorer(data, X, labels, sample_weight, origins)
@@ -130,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 evidence = evidence or census(training.blocks, by_group, training.class_rows).evidence(
                     training.class_weights
                 )
-                self._aim_at(Aim(goal, self.confidence, evidence), task, found, folds)
+                self._aim_at(ThresholdGoal(goal, self.confidence, evidence), task, found, folds)
             self._keep(weighting.restated(found), data, folds, origins)
         return self
 
@@ -148,7 +148,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _split(
         self, table: Reviewed, X: Any, labels: np.ndarray, groups: Any, seed: int
-    ) -> tuple[PackedTable, Folds, Evidence | None]:
+    ) -> tuple[PackedTable, Folds, EffectiveRows | None]:
         training, review = table.training, table.review
         if self.cv is None:
             how = Splitting(has_outer=False, seed=seed)
@@ -182,7 +182,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         return lambda models, tests: list(map(score, models, tests))
 
-    def _aim_at(self, aim: Aim, task: Task, found: Search, folds: Folds) -> None:
+    def _aim_at(self, aim: ThresholdGoal, task: Task, found: Search, folds: Folds) -> None:
         threshold, _ = threshold_for(task, found, folds, task.data.everything, aim)
         self._threshold, self.goal_met_ = threshold.value, threshold.met
         if isinstance(self._fitted, Model):
@@ -215,7 +215,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The model that can be saved and exported; None with `estimator`."""
         check_is_fitted(self)
         return (
-            Predictor(msgspec.structs.replace(self._fitted, spelling=self._spelling))
+            Predictor(msgspec.structs.replace(self._fitted, schema=self._schema))
             if isinstance(self._fitted, Model)
             else None
         )
@@ -235,14 +235,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            return self._fitted.probabilities(as_table(X, self._kinds, self._spelling))  # by name, in any order
+            return self._fitted.probabilities(as_table(X, self._schema))  # by name, in any order
         X = read_features(self, X, reset=False, sparse=True).data
         if not (sp.issparse(X) or "matrix" in self._kinds.values()):
             used = [at for at, name in enumerate(self._names) if name in self._kinds]
             X = np.asarray(X)[:, used if len(used) < len(self._names) else slice(None)]  # by position
-        return self._fitted.probabilities(
-            as_table(X, self._kinds, self._spelling) if self._kinds else Table({}, X.shape[0])
-        )
+        return self._fitted.probabilities(as_table(X, self._schema) if self._kinds else Table({}, X.shape[0]))
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from foldwise.blocks.store import block_rows
 from foldwise.blocks.threads import in_parallel
+from foldwise.core.schema import Schema
 from foldwise.core.table import Categories, Column, Kind
 from foldwise.data import limits
-from foldwise.data.frames import column_names, is_a
-from foldwise.data.labels import check_class_weights, check_two_classes
-from foldwise.data.scoring import as_table
-from foldwise.errors import FoldwiseError, suggestion
+from foldwise.data.formats.frames import column_names, is_a
+from foldwise.data.inference.labels import check_class_weights, check_two_classes
+from foldwise.data.parsing.apply import as_table
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import suggestion
 from foldwise.metrics.inputs import read_weights
 
 _THREADED_ROWS = 10_000  # with fewer, a column's work is mostly Python, which threads only slow down
@@ -69,7 +71,7 @@ class Features:
                 return together[names[at]]
             # Finding the levels of a long column is slow enough to be worth a thread.
             alone = getattr(self.data, "iloc", self.data)[:, [at]]
-            [column] = as_table(alone, dict.fromkeys(column_names(alone), kinds[at])).columns.values()
+            [column] = as_table(alone, Schema.of(dict.fromkeys(column_names(alone), kinds[at]))).columns.values()
             return column
 
         return dict(zip(kinds, self.across(read, list(kinds)), strict=True))

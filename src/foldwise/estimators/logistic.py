@@ -75,7 +75,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         def fit(own: np.ndarray) -> Coefficients:
             if model.solver == "auto":
                 return regress(matrix, own, weights, C, model.l1_ratio)
-            from foldwise.search.foreign import fit_regression
+            from foldwise.search.sklearn_models import fit_regression
 
             settings = {"tol": self.tol, "max_iter": self.max_iter, "random_state": self.random_state}
             with quiet_folds():

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Numbers
-from foldwise.data.numbers import infinite_number
+from foldwise.data.parsing.numbers import infinite_number
 from foldwise.errors import FoldwiseError
 from foldwise.estimators.inputs import Features, read_features, read_sample_weight
 from foldwise.prepare.scaling import Moments, Scaling, centre_and_spread, moments

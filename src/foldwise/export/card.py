@@ -22,9 +22,7 @@ def base_row(model: Model) -> CardRow:
 def card_rows(model: Model) -> list[CardRow]:
     """One row for each slot of each lookup. Other kinds of term have no bins, and so no rows."""
     return [
-        CardRow(
-            term.column, label, tuple(weights.tolist()), int(model.scale.points(weights)[0]) if model.scale else None
-        )
+        CardRow(term.name, label, tuple(weights.tolist()), int(model.scale.points(weights)[0]) if model.scale else None)
         for term in model.terms
         if isinstance(term, Lookup)
         for label, weights in zip(term.partition.labels(), term.weights, strict=True)

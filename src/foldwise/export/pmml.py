@@ -92,7 +92,7 @@ class _Writer:
         schema = [_node("MiningField", name=target, usageType="target")]
         for name, kind in columns.items():
             finite = _node("Interval", closure="closedClosed", leftMargin=-LARGEST, rightMargin=LARGEST)
-            codes = [_node("Value", value=code, property="missing") for code in model.spelling.na_numbers]
+            codes = [_node("Value", value=code, property="missing") for code in model.schema.na_numbers]
             valid, types = ([finite, *codes], _NUMERIC) if kind == "numeric" else ([], _TEXT)
             fields.append(_node("DataField", *valid, name=name, **types))
             schema.append(_node("MiningField", name=name, invalidValueTreatment="asMissing"))
@@ -122,13 +122,13 @@ class _Writer:
         if isinstance(term, Line):
             expression = _apply("*", _distance(term), float(weights))
         elif isinstance(term.partition, Intervals):
-            expression = _by_interval(term.column, term.partition, weights.tolist())
+            expression = _by_interval(term.name, term.partition, weights.tolist())
         else:
-            expression = self._by_level(term.column, term.partition, weights.tolist())
-        return self._derive(term.column, expression)
+            expression = self._by_level(term.name, term.partition, weights.tolist())
+        return self._derive(term.name, expression)
 
     def _by_level(self, column: str, partition: Groups, results: list[float]) -> Element:
-        slots = level_slots(partition, self.model.spelling.na, on_java=True)
+        slots = level_slots(partition, self.model.schema.na, on_java=True)
         # Some evaluators take an empty constant for a missing one, so an empty group is the replacement.
         trimmed = _apply("replace", _field(column), f"(){PADDING}", "$1")
         text = _apply("replace", trimmed, WHOLE_DECIMAL, "$1") if slots.whole_numbers else trimmed
@@ -224,11 +224,11 @@ def _log_sigmoid(z: Element) -> Element:
 
 
 def _distance(term: Line) -> Element:
-    x = _field(term.column)
+    x = _field(term.name)
     for function, limit in (("max", term.low), ("min", term.high)):
         if limit is not None:
             x = _apply(function, x, float(limit))
-    return _choose([(_apply("isMissing", _field(term.column)), 0.0)], _apply("-", x, float(term.fill)))
+    return _choose([(_apply("isMissing", _field(term.name)), 0.0)], _apply("-", x, float(term.fill)))
 
 
 def _by_interval(column: str, partition: Intervals, results: list[float]) -> Element:

@@ -32,14 +32,14 @@ class _Writer:
         self.levels = {
             term: level_slots(
                 term.partition,
-                model.spelling.na,
+                model.schema.na,
                 booleans_are_digits=dialect.booleans_are_digits,
                 on_java=dialect.on_java,
             )
             for term in self.terms
             if isinstance(term, Lookup) and isinstance(term.partition, Groups)
         }
-        texts = [self._level_text(term.column, slots) for term, slots in self.levels.items()]
+        texts = [self._level_text(term.name, slots) for term, slots in self.levels.items()]
         if dialect.repeats_case_operand:
             texts = self.query.bind("level", texts)
         self.texts = dict(zip(self.levels, texts, strict=True))
@@ -94,7 +94,7 @@ class _Writer:
             levels = self.levels[term]
             branches = [(dialect.literal(text), results[slot]) for text, slot in levels.by_text.items()]
             return case(branches, results[levels.unseen], self.texts[term])
-        slots, (x, is_number) = number_slots(term.partition), self._number(term.column)
+        slots, (x, is_number) = number_slots(term.partition), self._number(term.name)
         branches = [(f"{x} = {dialect.exact_number(code)}", results[slot]) for code, slot in slots.codes.items()]
         branches += [
             (f"{x} <= {dialect.exact_number(span.up_to)}", results[span.slot])
@@ -104,7 +104,7 @@ class _Writer:
         return case([(is_number, case(branches, results[slots.spans[-1].slot]))], results[slots.missing])
 
     def _line(self, term: Line, slope: str) -> str:
-        dialect, (x, is_number) = self.dialect, self._number(term.column)
+        dialect, (x, is_number) = self.dialect, self._number(term.name)
         for function, limit in ((dialect.greatest, term.low), (dialect.least, term.high)):
             if limit is not None:
                 x = f"{function}({x}, {dialect.number(limit)})"
@@ -116,7 +116,7 @@ class _Writer:
         cell = self.query.column(column)
         x, is_number = self.dialect.cast(cell, "double"), self.dialect.apply(self.dialect.is_number, cell)
         return x, is_number + "".join(
-            f" AND {x} <> {self.dialect.exact_number(code)}" for code in self.model.spelling.na_numbers
+            f" AND {x} <> {self.dialect.exact_number(code)}" for code in self.model.schema.na_numbers
         )
 
     def _shares(self, log_odds: list[str]) -> tuple[list[str], str]:

@@ -42,7 +42,7 @@ def to_workbook(model: Model) -> bytes:
             _add_sheet(book, "Card", headings, [(row.column, row.label, *row.weights) for row in card])
         if lines:
             headings = _plain("Column", "Low", "High", "Centre", *(f"Slope{suffix}" for suffix in suffixes))
-            _add_sheet(book, "Lines", headings, [(t.column, t.low, t.high, t.fill, *t.weights.tolist()) for t in lines])
+            _add_sheet(book, "Lines", headings, [(t.name, t.low, t.high, t.fill, *t.weights.tolist()) for t in lines])
         if model.baseline and model.baseline.columns:
             amount = "Total weight" if model.weight and not model.baseline.from_counts else "Rows"
             headings = [*_plain("Column", "Bin", amount), ("Share", _PERCENT)]

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.core.table import TRUTH_DIGITS, level_text
-from foldwise.errors import FoldwiseError, suggestion
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import suggestion
 
 
 def label_key(label: object) -> str | None:

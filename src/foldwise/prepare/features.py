@@ -41,7 +41,7 @@ class Lines:
         slopes = (weights * self.shaping[3]).T
         lines = zip(self.columns, self.shaping.T.tolist(), slopes, strict=True)
         return [
-            Line(name, mean, slope, low if low > -np.inf else None, high if high < np.inf else None)
+            Line((name,), mean, slope, low if low > -np.inf else None, high if high < np.inf else None)
             for name, (low, high, mean, _), slope in compress(lines, slopes.any(axis=1))
         ]
 
@@ -103,7 +103,7 @@ class Words:
         return sp.csr_array((values, places.astype(np.int32), starts.astype(np.int32)), shape=shape)
 
     def term(self, weights: np.ndarray) -> Term:
-        return Vocabulary(self.column, self.vocabulary, self.idf, weights.T.copy())
+        return Vocabulary((self.column,), self.vocabulary, self.idf, weights.T.copy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,7 @@ class Entries:
         return column.values
 
     def term(self, weights: np.ndarray) -> Term:
-        return Product(self.column, weights.T.copy())
+        return Product((self.column,), weights.T.copy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +168,6 @@ class Features:
             table, average = slots.table(next(weights))
             intercept += average
             if np.abs(table).max() > 1e-12:
-                terms.append(Lookup(slots.column, slots.partition, table))
+                terms.append(Lookup((slots.column,), slots.partition, table))
         terms += [one.term(own) for one, own in zip(self.sparse, weights, strict=True) if own.any()]
         return intercept, tuple(terms)

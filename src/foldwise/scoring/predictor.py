@@ -11,8 +11,8 @@ import numpy as np
 
 from foldwise.core.model import Model, class_probabilities, decide
 from foldwise.core.table import Label, Table
-from foldwise.data.atomic import write_files
-from foldwise.data.scoring import as_table, one_row
+from foldwise.data.parsing.apply import as_table, one_row
+from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.scoring import batch, model_file
 from foldwise.scoring.unused import Unused, known_levels, unseen_in_row
@@ -70,7 +70,7 @@ class Predictor:
 
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         """Give None for a value that is missing."""
-        model, row = self.value, one_row(row, self._kinds, self.value.spelling)
+        model, row = self.value, one_row(row, self._kinds, self.value.schema)
         for note in unseen_in_row(self._levels, row):
             warnings.warn(note, FoldwiseWarning, stacklevel=2)
         log_odds = model.log_odds_of(row)
@@ -103,7 +103,7 @@ class Predictor:
 
     def _table(self, frame: Any) -> Table:
         unused = Unused(self.value)
-        table = as_table(frame, self._kinds, self.value.spelling, unused.unread)
+        table = as_table(frame, self.value.schema, unused.unread)
         unused.add(table)
         for note in unused.notes():
             warnings.warn(note, FoldwiseWarning, stacklevel=3)

@@ -10,7 +10,7 @@ from foldwise.core.model import Model
 from foldwise.core.partition import Groups
 from foldwise.core.table import Categories, Column, Numbers, Table
 from foldwise.core.terms import Lookup
-from foldwise.data.scoring import Tally
+from foldwise.data.parsing.apply import Tally
 from foldwise.errors import listing
 
 _ENOUGH_ROWS = 20  # in fewer, a column may well be empty by chance
@@ -18,7 +18,7 @@ _ENOUGH_ROWS = 20  # in fewer, a column may well be empty by chance
 
 def known_levels(model: Model) -> dict[str, dict[str, int]]:
     lookups = (term for term in model.terms if isinstance(term, Lookup))
-    return {term.column: term.partition.slot_of_level for term in lookups if isinstance(term.partition, Groups)}
+    return {term.name: term.partition.slot_of_level for term in lookups if isinstance(term.partition, Groups)}
 
 
 def unseen_in_row(known: Mapping[str, Mapping[str, int]], row: Mapping[str, Any]) -> list[str]:

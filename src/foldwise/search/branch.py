@@ -120,7 +120,7 @@ class Branch:
         return self._matrices
 
     def _named_solver(self, model: Regression, C: float) -> Fit:
-        from foldwise.search.foreign import fit_regression
+        from foldwise.search.sklearn_models import fit_regression
 
         if self._is_adaptive:
             raise FoldwiseError("smooth needs the built-in solver; use solver auto, or another treatment.")
@@ -132,10 +132,10 @@ class Branch:
         return linear_fit(self.task, self.features, solutions, link, all(fit[3] for fit in fits))
 
     def estimator(self, estimator: Any) -> Fit:
-        from foldwise.search.foreign import Foreign, fit_estimator
+        from foldwise.search.sklearn_models import SklearnModel, fit_estimator
 
         fitted = in_parallel(lambda rows: fit_estimator(estimator, *rows), self.matrices())
-        models = [Foreign(*pair) for pair in zip(self.features, fitted, strict=True)]
+        models = [SklearnModel(*pair) for pair in zip(self.features, fitted, strict=True)]
         return Fit(lambda: models)
 
 

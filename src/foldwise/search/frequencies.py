@@ -14,11 +14,11 @@ from foldwise.blocks.store import Blocks, MemoryBlocks
 from foldwise.checks.copies import content_keys
 from foldwise.core.hashing import mix, uniform
 from foldwise.core.table import Matrix, Numbers, Rows, Table
-from foldwise.data.cells import Figures
-from foldwise.data.convert import level_hashes
-from foldwise.data.passes import Target
-from foldwise.data.pieces import Piece
-from foldwise.data.source import Source
+from foldwise.data.formats.pieces import Piece
+from foldwise.data.formats.source import Source
+from foldwise.data.inference.passes import TargetColumn
+from foldwise.data.parsing.cells import RawNumbers
+from foldwise.data.parsing.convert import level_hashes
 
 _MOST_COMPARED = 200_000
 _CHANCE = 1e-3
@@ -27,7 +27,7 @@ _MOST_ROWS, _MOST_VALUES = 2_000_000, 40_000_000  # of the expanded table
 _LEAST_PIECES = 4  # for the average line, however long the table is
 
 
-def lists_cells(blocks: Blocks[Rows], rows: int, source: Source, target: Target, weight: str | None) -> bool:
+def lists_cells(blocks: Blocks[Rows], rows: int, source: Source, target: TargetColumn, weight: str | None) -> bool:
     """Whether the same inputs are listed once for each label. `weight` names the source's column of weights."""
     share = _MOST_COMPARED / rows
     keys, labels = _joined(blocks.each(_input_keys, share))
@@ -65,11 +65,11 @@ def _input_keys(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
     return _sampled(keys, rows.labels, share)
 
 
-def _written_keys(piece: Piece, names: list[str], target: Target, share: float) -> tuple[np.ndarray, np.ndarray]:
+def _written_keys(piece: Piece, names: list[str], target: TargetColumn, share: float) -> tuple[np.ndarray, np.ndarray]:
     cells, labels = target.labelled(target.load(piece, names, ()))
     keys = np.zeros(cells.rows, np.uint64)
     for name in names:
-        if isinstance(column := cells.columns[name], Figures):
+        if isinstance(column := cells.columns[name], RawNumbers):
             keys = mix(keys ^ content_keys(Table({name: Numbers(column.values.astype(np.float64))}, cells.rows)))
         elif not isinstance(column, Matrix):
             keys = mix(keys ^ level_hashes(column))

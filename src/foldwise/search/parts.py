@@ -8,7 +8,7 @@ from foldwise.blocks.store import Blocks
 from foldwise.checks.units import UnitRule
 from foldwise.core.hashing import mix, uniform
 from foldwise.core.table import Rows
-from foldwise.metrics.evidence import Evidence
+from foldwise.metrics.effective_rows import EffectiveRows
 from foldwise.search.periods import Cohorts, periods_of
 
 _MOST_DEALT = 200_000  # rows of one class; in a larger class, chance alone stratifies well enough
@@ -23,14 +23,14 @@ class Census:
     weights: np.ndarray
     shares: np.ndarray  # of each class's units that are listed
 
-    def evidence(self, class_weights: np.ndarray) -> Evidence:
+    def evidence(self, class_weights: np.ndarray) -> EffectiveRows:
         counts = np.ones((2, len(self.shares)))
         for label, share in enumerate(self.shares):
             weights, keys = self.weights[self.labels == label], self.keys[self.labels == label]
             if len(weights):
                 by_unit = np.bincount(np.unique(keys, return_inverse=True)[1], weights)
                 counts[:, label] = [weights.sum() ** 2 / (totals @ totals) / share for totals in (by_unit, weights)]
-        return Evidence(*counts / np.where(class_weights > 0, class_weights, 1.0))
+        return EffectiveRows(*counts / np.where(class_weights > 0, class_weights, 1.0))
 
 
 def census(blocks: Blocks[Rows], unit_keys: UnitRule, class_rows: np.ndarray) -> Census:
@@ -48,7 +48,7 @@ def _listed(rows: Rows, unit_keys: UnitRule, shares: np.ndarray) -> tuple[np.nda
 
 
 @dataclass(frozen=True, eq=False)
-class Deal:
+class FoldAssignment:
     """Gives each unit an outer side and an inner fold, each stratified by class and the second within the first."""
 
     borders: np.ndarray  # between the outer sides, as shares of the table
@@ -70,7 +70,7 @@ class Deal:
         return parts
 
 
-def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> Deal:
+def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> FoldAssignment:
     """A unit is dealt with the rarest class in it."""
     salt, whole = 10 + 2 * seed, listed.shares[listed.labels] >= 1
     keys, unit = np.unique(listed.keys[whole], return_inverse=True)
@@ -85,7 +85,7 @@ def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> Deal:
     middles = (sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[strata]) / totals[strata]
     dealt = np.empty(len(keys), np.int32)
     dealt[order] = borders.searchsorted(middles) * folds + np.arange(len(keys)) % folds
-    return Deal(borders, folds, salt, keys, dealt)
+    return FoldAssignment(borders, folds, salt, keys, dealt)
 
 
 def time_borders(blocks: Blocks[Rows], rows: int, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +110,7 @@ class Parts:
     """A row's part is its period, where there is a time column, and what its unit was dealt."""
 
     unit_keys: UnitRule
-    deal: Deal
+    deal: FoldAssignment
     period_ends: np.ndarray
     cohorts: Cohorts | None = None
 

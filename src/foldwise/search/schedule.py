@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from foldwise.checks.dependence import Dependence
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 from foldwise.errors import FoldwiseError, listing
-from foldwise.metrics.evidence import Evidence
+from foldwise.metrics.effective_rows import EffectiveRows
 from foldwise.prepare.packed import PackedTable, pack
 from foldwise.search.parts import Parts, census, deal, time_borders
 from foldwise.search.periods import Cohorts, cohorts
@@ -34,7 +34,7 @@ class Schedule:
     final: Folds
     outer: Folds
     inner: list[Folds]
-    evidence: Evidence
+    evidence: EffectiveRows
     dependence: Dependence  # what the splits respect
 
 

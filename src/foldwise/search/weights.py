@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.table import Label, Rows
-from foldwise.data.passes import Target, class_weights
-from foldwise.data.scoring import Labelled
-from foldwise.data.training import Training
+from foldwise.data.inference.passes import TargetColumn, class_weights
+from foldwise.data.inference.training import Training
+from foldwise.data.parsing.apply import Labelled
 from foldwise.search.frequencies import Expansion, lists_cells
 from foldwise.search.grid import Candidate, Grid
 from foldwise.search.runner import Search
@@ -115,7 +115,7 @@ def expanded(labelled: Labelled, classes: tuple[Label, ...], expects_counts: boo
 def _lists_cells(
     table: Training | Labelled, target: str | None, classes: tuple[Label, ...], weight: str | None
 ) -> bool:
-    return lists_cells(table.blocks, table.rows, table.source, Target(target, True, classes), weight)
+    return lists_cells(table.blocks, table.rows, table.source, TargetColumn(target, True, classes), weight)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
-from foldwise.errors import FoldwiseError, check_choice, suggestion
+from foldwise.errors import FoldwiseError, check_choice
+from foldwise.messages.message import suggestion
 from foldwise.settings.columns import CategoricalTreatment, ColumnSettings, NumericTreatment, Trend
 from foldwise.settings.goal import parse_goal
 from foldwise.settings.reading import ReadOptions

@@ -5,7 +5,7 @@ import math
 import msgspec
 
 from foldwise.core.model import Baseline, Model
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 from foldwise.metrics.intervals import Interval
 from foldwise.search.weights import Weighting
 from foldwise.study.profile import Profile

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.binning.table import slot_iv
 from foldwise.prepare.folds import counted_partitions

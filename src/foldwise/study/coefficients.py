@@ -22,7 +22,7 @@ def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -
     assert model.positive is not None and model.baseline is not None
     counts = model.baseline.columns
     draw_weights = np.ones(2) if model.baseline.from_counts else squared_weights / data.part_weights.sum(axis=0)
-    woes = {term.column: counts[term.column].woe(model.positive) for term in model.terms}
+    woes = {term.name: counts[term.name].woe(model.positive) for term in model.terms}
     information, noise, moments = data.blocks.sum(_products, data.layout, model, woes, draw_weights)
     inverse = np.linalg.pinv(information, hermitian=True)
     errors = np.sqrt((inverse @ noise @ inverse).diagonal())[1:]
@@ -31,12 +31,12 @@ def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -
     rows = []
     for term, error, inflation in zip(model.terms, errors, inflations, strict=True):
         # Read off the card itself, so that it describes the whole points that are in use.
-        totals, woe = counts[term.column].totals, woes[term.column]
+        totals, woe = counts[term.name].totals, woes[term.name]
         centred = woe - np.average(woe, weights=totals)
         slope = float((totals * centred) @ term.weights[:, 0] / (totals @ centred**2))
         p_value = 2 * ndtr(-abs(slope) / error)
         rows.append(
-            {"column": term.column, "coefficient": slope, "standard_error": error, "p_value": p_value, "vif": inflation}
+            {"column": term.name, "coefficient": slope, "standard_error": error, "p_value": p_value, "vif": inflation}
         )
     return {"rows": rows, "caveat": CAVEAT}
 
@@ -46,7 +46,7 @@ def _products(
 ) -> list[np.ndarray]:
     """`draw_weights` is the weight of one draw from each class, by Kish's formula."""
     table = layout.table(block)
-    inputs = [woes[term.column][term.partition.assign(table.columns[term.column])] for term in model.terms]  # type: ignore[union-attr]
+    inputs = [woes[term.name][term.partition.assign(table.columns[term.name])] for term in model.terms]  # type: ignore[union-attr]
     x = np.array([np.ones(table.rows), *inputs])
     probabilities = model.probabilities(table)
     curvature = block.weights * probabilities.prod(axis=1)

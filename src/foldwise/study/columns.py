@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.core.model import Model
 from foldwise.core.terms import Vocabulary
-from foldwise.data.inputs import ColumnInfo
+from foldwise.data.inference.inputs import ColumnInfo
 from foldwise.prepare.binning.table import bin_table, slot_iv
 from foldwise.study.profile import Profile
 

@@ -6,7 +6,7 @@ from foldwise.checks.units import by_group
 from foldwise.core.hashing import bucket_of
 from foldwise.core.model import Model
 from foldwise.core.table import Rows
-from foldwise.data.scoring import Labelled
+from foldwise.data.parsing.apply import Labelled
 from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.intervals import Interval, estimate
 from foldwise.metrics.outcome import Judge, Outcome

@@ -8,8 +8,8 @@ from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import uniform
 from foldwise.core.model import RowSketch
 from foldwise.core.table import Rows
-from foldwise.data.scoring import Labelled
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
+from foldwise.data.parsing.apply import Labelled
 from foldwise.study.findings import Finding
 from foldwise.study.sketch import LABEL_BITS, row_keys, sketch_rows
 

@@ -11,7 +11,6 @@ from foldwise.metrics.intervals import Interval, estimate, mean_auc
 from foldwise.metrics.outcome import Outcome
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold
-from foldwise.search.aim import Aim, threshold_for, with_threshold
 from foldwise.search.alignment import aligned
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid
@@ -19,6 +18,7 @@ from foldwise.search.held_out import Fitted, outcomes
 from foldwise.search.runner import STEPS, Search, search, side_by_side
 from foldwise.search.schedule import Schedule
 from foldwise.search.splits import Folds
+from foldwise.search.threshold import ThresholdGoal, threshold_for, with_threshold
 from foldwise.study.progress import Progress
 
 
@@ -30,7 +30,9 @@ class Choice:
     out_of_fold: Ranking | None = None
 
 
-def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, progress: Progress) -> list[Choice]:
+def choose_everywhere(
+    task: Task, grid: Grid, plan: Schedule, aim: ThresholdGoal | None, progress: Progress
+) -> list[Choice]:
     """The choice made from all the rows, then the one made from each outer split's training rows."""
 
     def choose(job: tuple[Grid, Folds, np.ndarray]) -> Choice:
@@ -50,7 +52,7 @@ def choose_everywhere(task: Task, grid: Grid, plan: Schedule, aim: Aim | None, p
     return list(side_by_side(task.data, choose, jobs))
 
 
-def checked_against(choice: Choice, aim: Aim, intervals: dict[str, Interval]) -> Choice:
+def checked_against(choice: Choice, aim: ThresholdGoal, intervals: dict[str, Interval]) -> Choice:
     """A promise assumes that new rows are like the old. Where unseen rows clearly break it, it is withdrawn."""
     goal, threshold = aim.goal, choice.threshold
     if not (threshold and threshold.met and goal.is_promise and intervals[goal.kind].high < (goal.value or 0)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from foldwise.checks.dependence import Dependence
 from foldwise.checks.review import Checks, Review, review
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
 from foldwise.search.weights import Weighting, normalised
 
 

@@ -12,18 +12,18 @@ from foldwise.checks.dependence import Dependence, as_given
 from foldwise.checks.review import Checks
 from foldwise.core.model import Model
 from foldwise.core.points import PointScale
-from foldwise.data.scoring import Labelled
-from foldwise.data.training import Training
+from foldwise.data.inference.training import Training
+from foldwise.data.parsing.apply import Labelled
 from foldwise.errors import FoldwiseError
 from foldwise.linear.screening import Screen
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.recipe import Recipe
-from foldwise.search.aim import Aim, goal_for
 from foldwise.search.branch import Task
 from foldwise.search.grid import Candidate, Grid, grid_for
 from foldwise.search.held_out import named_scorer
 from foldwise.search.schedule import Splitting, feasible_schedule
+from foldwise.search.threshold import ThresholdGoal, goal_for
 from foldwise.search.weights import expanded
 from foldwise.settings.options import Options
 from foldwise.study import findings
@@ -63,7 +63,7 @@ def conduct(
     grid = weighting.scaled_grid(_with_challengers(grid_for(options), options))
     how = Splitting(options.folds, options.holdout, test is None, options.seed)
     data, plan = feasible_schedule(training, review.dependence, positive, how)
-    aim = Aim(goal, options.confidence, plan.evidence) if goal else None
+    aim = ThresholdGoal(goal, options.confidence, plan.evidence) if goal else None
     scorer = named_scorer(options.scoring, data)
     task = Task(data, training.target, classes, roles.columns, scorer, _card(options, roles.keep), options.seed)
     final, *outer = choose_everywhere(task, grid, plan, aim, progress)
@@ -82,7 +82,7 @@ def conduct(
     final = checked_against(final, aim, intervals) if aim else final
     seen = profile(data, final.model, final.out_of_fold)
     kept = baseline(training, weighting, final.model, seen, intervals)
-    model = msgspec.structs.replace(final.model, spelling=training.spelling, weight=roles.weight, baseline=kept)
+    model = msgspec.structs.replace(final.model, schema=training.schema, weight=roles.weight, baseline=kept)
     measured = performance(outcomes, intervals, plan.method, classes, positive, test_weighting or weighting)
     is_shuffled = plan.dependence.is_shuffled and not review.made_up
     measured["estimate"] |= {
@@ -151,7 +151,7 @@ def _card(options: Options, keep: Sequence[str]) -> tuple[Screen, PointScale] | 
 def _with_challengers(grid: Grid, options: Options) -> Grid:
     if not options.challenger:
         return grid
-    from foldwise.search.foreign import challenger
+    from foldwise.search.sklearn_models import challenger
 
     # Trees and neighbours do better with one number for a category than with a column for each level.
     recipes = {name: Recipe("zscore", "onehot" if name == "sgd" else "woe") for name in options.challenger}

@@ -1,0 +1,1 @@
+"""Files and frames as named columns and pieces of rows, before any cell is interpreted."""

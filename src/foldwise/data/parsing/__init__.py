@@ -1,0 +1,1 @@
+"""Cells as numbers, dates and levels, by a schema that is already known."""

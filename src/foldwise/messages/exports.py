@@ -1,0 +1,5 @@
+"""Exports."""
+
+from foldwise.messages.message import Template
+
+TEMPLATES: dict[str, Template] = {}

@@ -1,0 +1,5 @@
+"""Binning, the search, metrics and the estimators."""
+
+from foldwise.messages.message import Template
+
+TEMPLATES: dict[str, Template] = {}

@@ -1,0 +1,5 @@
+"""Columns, labels, saved models and scoring."""
+
+from foldwise.messages.message import Template
+
+TEMPLATES: dict[str, Template] = {}
