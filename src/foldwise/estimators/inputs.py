@@ -64,7 +64,7 @@ class Features:
             return {}
         names = column_names(self.data)
         quick = {names[at]: kind for at, kind in kinds.items() if kind == "numeric" or self.rows < _THREADED_ROWS}
-        together = as_table(self.data, quick).columns if quick else {}
+        together = as_table(self.data, Schema.of(quick)).columns if quick else {}
 
         def read(at: int) -> Column:
             if names[at] in together:

@@ -47,7 +47,7 @@ def read_columns(source: Source, spelling: Schema, unread: Tally | None = None) 
 
 def as_table(data: Any, schema: Schema | None = None, unread: Tally | None = None) -> Table:
     """An array or frame in memory. Without `kinds`, every column is typed by its dtype and no text is parsed."""
-    data, kinds, spelling = native(data), schema and schema.kinds, schema or _AS_USUAL
+    data, kinds, spelling = native(data), schema.kinds if schema else None, schema or _AS_USUAL
     if kinds and "matrix" in kinds.values():
         from scipy import sparse
 
