@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from foldwise.core.counts import Counts
-from foldwise.core.partition import Intervals
+from foldwise.core.inputs import Input, date_part
 from foldwise.core.points import PointScale
-from foldwise.core.schema import Schema
-from foldwise.core.table import Kind, Label, Table
-from foldwise.core.terms import Line, Lookup, Term, Vocabulary
+from foldwise.core.schema import ColumnSchema, Schema
+from foldwise.core.table import Column, Kind, Label, Numbers, Pair, Table
+from foldwise.core.terms import Lookup, Term, input_kinds
 
 Link = Literal["logit", "softmax", "ovr"]
 _SIGNS = np.array([[[1.0], [-1.0]], [[-1.0], [1.0]]])
@@ -42,12 +42,6 @@ def decide(probabilities: np.ndarray, positive: int | None, threshold: float | N
     return np.where(flagged, positive, others.argmax(axis=1))
 
 
-def kind_of(term: Term) -> Kind:
-    if isinstance(term, Lookup):
-        return "numeric" if isinstance(term.partition, Intervals) else "categorical"
-    return "numeric" if isinstance(term, Line) else "text" if isinstance(term, Vocabulary) else "matrix"
-
-
 class RowSketch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The smallest hashes of a table's distinct rows."""
 
@@ -61,7 +55,7 @@ class RowSketch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Baseline(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True, omit_defaults=True):
-    """The training rows in outline, for comparing later rows with. Format 1 has only `score` and `columns`."""
+    """The training rows in outline, for comparing new rows with."""
 
     score: Counts  # of the positive class's probability, or of the highest probability where no class is positive
     columns: dict[str, Counts]
@@ -84,7 +78,8 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     schema: Schema = msgspec.field(default_factory=Schema)
     weight: str | None = None  # the column that weighted the training rows
     intercept: np.ndarray  # (outputs,): one for two classes, else one for each class
-    terms: tuple[Term, ...]  # a column may have more than one
+    inputs: dict[str, Input] = {}  # an input that is not listed is the column of that name
+    terms: tuple[Term, ...]  # an input may have more than one
     baseline: Baseline | None = None
 
     def __post_init__(self) -> None:
@@ -99,40 +94,70 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
             raise ValueError("the weights do not match the slots and classes")
         if self.scale and not (count == 2 and all(isinstance(term, Lookup) for term in self.terms)):
             raise ValueError("a scorecard has two classes and only lookups")
-        kinds = self.kinds
-        if any(kinds[term.name] != kind_of(term) for term in self.terms):
-            raise ValueError("a column is used as two kinds")
-        columns = Schema.of(kinds).columns
-        msgspec.structs.force_setattr(self, "schema", msgspec.structs.replace(self.schema, columns=columns))
+        msgspec.structs.force_setattr(self, "schema", msgspec.structs.replace(self.schema, columns=self._needed()))
+
+    def _needed(self) -> dict[str, ColumnSchema]:
+        """The schema of each column that a term reads. A column that the schema lacks is read plainly."""
+        needed: dict[str, ColumnSchema] = {}
+        for term in self.terms:
+            if len(term.inputs) != len(kinds := input_kinds(term)):
+                raise ValueError("a lookup over a cross has two inputs, and any other term has one")
+            for source, kind in zip(map(self.input, term.inputs), kinds, strict=True):
+                if source.part and kind != "numeric":
+                    raise ValueError("a part of a date is a number")
+                plain = ColumnSchema("date" if source.part else kind)
+                if needed.setdefault(source.column, self.schema.columns.get(source.column, plain)).kind != plain.kind:
+                    raise ValueError("a column is used as two kinds")
+        return needed
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        """The columns that scoring needs."""
-        return {term.name: kind_of(term) for term in self.terms}
+        """The file's columns that scoring needs."""
+        return self.schema.kinds
+
+    def input(self, name: str) -> Input:
+        return self.inputs.get(name) or Input(name)
 
     def terms_by_column(self) -> dict[str, list[Term]]:
+        """Keyed by the terms' name: that of a column, a derived input or a pair."""
         grouped: dict[str, list[Term]] = {}
         for term in self.terms:
             grouped.setdefault(term.name, []).append(term)
         return grouped
 
+    def term_column(self, term: Term, table: Table) -> Column:
+        """What the term reads, derived from a table of the file's columns."""
+        columns = []
+        for source in map(self.input, term.inputs):
+            column = table.columns[source.column]
+            if source.part:
+                assert isinstance(column, Numbers)
+                column = Numbers(date_part(column.values, source.part))
+            columns.append(column)
+        return Pair(*columns) if len(columns) == 2 else columns[0]
+
     def effects(self, table: Table) -> Iterator[tuple[str, np.ndarray]]:
-        """What each column adds to each row's log-odds."""
+        """What the terms of each name add to each row's log-odds."""
         for name, terms in self.terms_by_column().items():
-            yield name, reduce(np.add, (term.effect(table.columns[name]) for term in terms))
+            yield name, reduce(np.add, (term.effect(self.term_column(term, table)) for term in terms))
 
     def log_odds(self, table: Table) -> np.ndarray:
         total = np.tile(self.intercept, (table.rows, 1))
         for term in self.terms:
-            total += term.effect(table.columns[term.name])
+            total += term.effect(self.term_column(term, table))
         return self._in_whole_points(total)
 
     def log_odds_of(self, row: Mapping[str, Any]) -> np.ndarray:
-        """The same for one row of floats, levels and text."""
-        effects = [term.effect_of(row[term.name]) for term in self.terms]
-        return self._in_whole_points(
-            np.array([[sum(one) for one in zip(self.intercept.tolist(), *effects, strict=True)]])
-        )
+        """The same for one parsed row of floats, levels and text."""
+        derived = {
+            name: float(date_part(row[source.column], source.part)) if source.part else row[source.column]
+            for name, source in self.inputs.items()
+            if source.column in row
+        }
+        values = {**row, **derived}
+        effects = [term.effect_of(term.pick(values)) for term in self.terms]
+        totals = [sum(output) for output in zip(self.intercept.tolist(), *effects, strict=True)]
+        return self._in_whole_points(np.array([totals]))
 
     def _in_whole_points(self, log_odds: np.ndarray) -> np.ndarray:
         """On a scorecard, rows with equal points get exactly equal probabilities."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from math import isfinite
 from operator import lt
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from foldwise.core.table import Categories, Column, Numbers
+from foldwise.core.table import Categories, Column, Numbers, Pair
 
 MISSING_LABEL = "(missing)"
 UNSEEN_LABEL = "(unseen)"
@@ -159,3 +159,25 @@ class Groups(_Slots, frozen=True, tag="groups"):
 
 
 Partition = Intervals | Groups
+
+
+class Cross(msgspec.Struct, frozen=True, tag="cross", forbid_unknown_fields=True):
+    """A partition of two inputs. Its slot is first_slot * second.size + second_slot."""
+
+    first: Partition
+    second: Partition
+
+    @property
+    def size(self) -> int:
+        return self.first.size * self.second.size
+
+    def labels(self) -> list[str]:
+        return [" × ".join(pair) for pair in product(self.first.labels(), self.second.labels())]
+
+    def assign(self, column: Column, locate: Locator = cuts_below) -> np.ndarray:
+        assert isinstance(column, Pair)
+        return self.first.assign(column.first, locate) * self.second.size + self.second.assign(column.second, locate)
+
+    def slot(self, value: Any) -> int:
+        """`assign` for one pair of values."""
+        return self.first.slot(value[0]) * self.second.size + self.second.slot(value[1])

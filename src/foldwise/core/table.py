@@ -99,7 +99,18 @@ class Matrix:
         return Matrix(self.values[rows])
 
 
-Column = Numbers | Categories | Texts | Bags | Matrix
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """The two inputs of one term."""
+
+    first: Column
+    second: Column
+
+    def take(self, rows: Selection) -> Pair:
+        return Pair(self.first.take(rows), self.second.take(rows))
+
+
+Column = Numbers | Categories | Texts | Bags | Matrix | Pair
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,14 @@
 """
 
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from foldwise.core.partition import Partition
-from foldwise.core.table import Column, Matrix, Numbers, Texts
+from foldwise.core.partition import Cross, Intervals, Partition
+from foldwise.core.table import Column, Kind, Matrix, Numbers, Texts
 from foldwise.core.tokens import bags, positions_in, tf_idf
 from foldwise.errors import FoldwiseError
 
@@ -18,9 +19,14 @@ from foldwise.errors import FoldwiseError
 class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     inputs: tuple[str, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return " × ".join(self.inputs)
+
+    @cached_property
+    def pick(self) -> itemgetter:
+        """Takes the term's value from a row, or its pair of values."""
+        return itemgetter(*self.inputs)
 
     @cached_property
     def _listed(self) -> list:
@@ -28,8 +34,14 @@ class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True
 
 
 class Lookup(_Term, frozen=True, tag="lookup"):
-    partition: Partition
+    partition: Partition | Cross
     weights: np.ndarray  # (slots, outputs)
+
+    @property
+    def partitions(self) -> tuple[Partition, ...]:
+        """One for each input."""
+        partition = self.partition
+        return (partition.first, partition.second) if isinstance(partition, Cross) else (partition,)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -116,13 +128,18 @@ class Product(_Term, frozen=True, tag="product"):
     def effect(self, column: Column) -> np.ndarray:
         assert isinstance(column, Matrix)
         if column.values.shape[1] != len(self.weights):
-            raise FoldwiseError(
-                f"The matrix has {column.values.shape[1]:,} columns; the model needs {len(self.weights):,}."
-            )
+            raise FoldwiseError("matrix_width", given=column.values.shape[1], needed=len(self.weights))
         return column.values @ self.weights
 
     def effect_of(self, value: Any) -> list[float]:
-        raise FoldwiseError("The model was fitted on a sparse matrix; call predict_proba on one row of such a matrix.")
+        raise FoldwiseError("row_for_sparse_model")
 
 
 Term = Lookup | Line | Vocabulary | Product
+
+
+def input_kinds(term: Term) -> list[Kind]:
+    """The kind of value that the term needs from each of its inputs."""
+    if isinstance(term, Lookup):
+        return ["numeric" if isinstance(partition, Intervals) else "categorical" for partition in term.partitions]
+    return ["numeric" if isinstance(term, Line) else "text" if isinstance(term, Vocabulary) else "matrix"]

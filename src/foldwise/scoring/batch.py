@@ -41,4 +41,4 @@ def reasons(model: Model, table: Table, count: int) -> np.ndarray:
         order = np.argsort(-padded, axis=1, kind="stable")[:, :count]
         return np.where(np.take_along_axis(padded, order, axis=1) > 1e-12, order, -1)
 
-    return np.array([*model.kinds, None], object)[_in_runs(ranked, table)]
+    return np.array([*model.terms_by_column(), None], object)[_in_runs(ranked, table)]
