@@ -53,6 +53,11 @@ def test_of_two_equal_columns_the_one_that_was_overwritten_goes():
     assert "differs from 'lent'" in study.findings[0]["message"]
 
 
+def test_leaks_that_share_a_default_do_not_implicate_an_honest_column():
+    answers = {f"answer_{at}": np.where(BAD & (RNG.random(3000) < 0.6), at + 2, -1) for at in range(2)}
+    assert set(fw.fit(FRAME.assign(**answers, calls=RNG.poisson(0.5, 3000)), "bad", **QUICK).leaks) == set(answers)
+
+
 def test_a_flag_on_one_bad_lot_is_a_coincidence():
     frame = TRAPS["lots"](np.random.default_rng(0))[0]
     worst = frame.groupby("lot")["bad"].mean().nlargest(2).index

@@ -147,8 +147,9 @@ def _blank(side: _Side) -> Iterator[Leak]:
 
 def _unequal(side: _Side) -> Iterator[Leak]:
     """Pairs that are equal on the other side, as principal repaid and principal lent are for a loan that was paid."""
-    columns = [column for column in side.sample.inputs if column.agreement < 0.6]
     quiet = np.flatnonzero(~side.rows)
+    # Two columns that are constant there are equal for no reason.
+    columns = [column for column in side.sample.inputs if np.bincount(column.codes[quiet] + 1).max() < 0.8 * len(quiet)]
     values = _comparable(columns)
     probes = np.array([column[quiet[some(len(quiet), _PROBES)]] for column in values])
     partners = {}
