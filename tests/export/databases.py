@@ -7,14 +7,16 @@ from sqlglot import exp
 
 from foldwise.core.added import added_names
 from foldwise.export.sql import to_sql
-from tests.export.models import cases, every_cut_case, every_level_case
+from tests.export.models import cases, every_cut_case, every_level_case, every_pair_case
 
 TYPES = {"text": "TEXT", "integer": "BIGINT", "double": "DOUBLE PRECISION", "boolean": "BOOLEAN"}
 
 
 def for_many_cases(count):
     def decorate(test):
-        test = example(case=every_cut_case())(example(case=every_level_case())(test))
+        pairs = [every_pair_case(), every_pair_case(scorecard=True), every_pair_case(classes=("a", "b", "c"))]
+        for case in (every_level_case(), every_cut_case(), *pairs):
+            test = example(case=case)(test)
         return settings(max_examples=count)(given(case=cases())(test))
 
     return decorate

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 from hypothesis import strategies as st
 
 from foldwise.core.added import added_names
 from foldwise.core.model import Model, decide
-from foldwise.core.partition import Groups, Intervals
+from foldwise.core.partition import Cross, Groups, Intervals
 from foldwise.core.points import PointScale
 from foldwise.core.table import Categories, Numbers, Table, level_text
 from foldwise.core.terms import Line, Lookup
@@ -64,7 +65,7 @@ class Case:
         """`scored` holds a dict for each row, in order, with at least the added columns."""
         names = added_names(self.model)
         for model in (self.model, decode(encode(self.model))):
-            table = self._table()
+            table = self.table()
             expected = model.probabilities(table)
             shown = dict(zip(names.per_class, expected.T, strict=False))
             if names.probability:
@@ -82,7 +83,7 @@ class Case:
                 allowed = decide(nudged, model.positive, model.threshold)
                 assert row[names.prediction] in [model.classes[position] for position in allowed]
 
-    def _table(self):
+    def table(self):
         columns = {}
         for name, kind in self.model.kinds.items():
             if kind == "numeric":
@@ -144,6 +145,11 @@ def category_columns(draw, name, weights):
     return [Lookup((name,), partition, weights(partition.size))], stored, [*LEVELS[stored], *extra, None]
 
 
+def pair_of(first, second, weights):
+    cross = Cross(first.partition, second.partition)
+    return Lookup(first.inputs + second.inputs, cross, weights(cross.size))
+
+
 @st.composite
 def cases(draw):
     classes = draw(st.sampled_from(CLASSES))
@@ -159,6 +165,9 @@ def cases(draw):
         kinds = numeric_columns(name, weights, lines=not scorecard) | category_columns(name, weights)
         column_terms, types[name], values[name] = draw(kinds)
         terms += column_terms
+    lookups = [term for term in terms if isinstance(term, Lookup)]
+    for first, second in list(pairwise(lookups))[: draw(st.integers(0, 2))]:
+        terms.append(pair_of(first, second, weights))
     positive = draw(st.sampled_from([*range(len(classes)), *([] if binary else [None])]))
     model = Model(
         target="bad",
@@ -193,6 +202,32 @@ def every_level_case():
         terms.append(Lookup((stored,), partition, random.normal(size=(partition.size, 1))))
         values[stored] = [*held, None, *{"text": RESPELLED, "double": [math.nan]}.get(stored, [])]
     return make_case(binary_model(*terms), dict(zip(LEVELS, LEVELS, strict=True)), values)
+
+
+def every_pair_case(classes=(0, 1), scorecard=False):
+    """Each order of numbers and categories as a pair, with a row in every cell and no term over a single input."""
+    random, outputs = np.random.default_rng(0), 1 if len(classes) == 2 else len(classes)
+    partitions = {
+        "x": Intervals(cuts=(0.72,), special=(-999.0,)),
+        "y": Intervals(cuts=(0.0, 1.0), missing_to=1),
+        "city": Groups(groups=(("a", "北京"), ("1",))),
+        "flag": Groups(groups=(("True",),), missing_to=0),
+    }
+    values = {
+        "x": [0.72, math.nextafter(0.72, 1), -999.0, None],
+        "y": [0.0, 1.0, 2.0, None],
+        "city": [" a ", "1.0", "unseen", None],
+        "flag": [True, False, None],
+    }
+    terms = []
+    for inputs in [("x", "y"), ("x", "city"), ("city", "y"), ("city", "flag")]:
+        cross = Cross(*map(partitions.get, inputs))
+        terms.append(Lookup(inputs, cross, random.normal(size=(cross.size, outputs))))
+    link = "logit" if outputs == 1 else "softmax"
+    model = Model(target="bad", classes=classes, positive=1, link=link, intercept=np.zeros(outputs), terms=tuple(terms))
+    types = {"x": "double", "y": "double", "city": "text", "flag": "boolean"}
+    columns = dict(zip(values, zip(*product(*values.values()), strict=True), strict=True))
+    return make_case(model.as_scorecard(PointScale()) if scorecard else model, types, columns)
 
 
 def every_cut_case():

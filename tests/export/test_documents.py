@@ -18,7 +18,7 @@ from foldwise.core.points import PointScale
 from foldwise.core.terms import Line, Lookup
 from foldwise.export.pmml import to_pmml
 from foldwise.export.workbook import to_workbook
-from tests.export.models import binary_model, cases
+from tests.export.models import binary_model, cases, every_pair_case
 
 
 def sheets(model):
@@ -57,6 +57,20 @@ def test_the_card_adds_up_and_the_bins_show_their_counts():
     assert book["Bins"][1] == approx(("x", "(0.72, inf)", 4, 0.5, 1, 3, 0.75, 1.0986, 0.5493), abs=1e-4)
     assert book["Bins"][2] == ("x", "(missing)", 0, 0, 0, 0, None, 0, 0)
     assert dict(book["Model"])["Points to double the odds"] == 20
+
+
+def test_the_card_of_pairs_gives_the_models_probabilities():
+    case = every_pair_case()
+    model, table = case.model, case.table()
+    card = {(name, label): weight for name, label, weight in sheets(model)["Card"]}
+    total = np.full(table.rows, card["(base)", None], float)
+    for term in model.terms:
+        first, second = (
+            np.array(partition.labels())[partition.assign(table.columns[name])]
+            for name, partition in zip(term.inputs, term.partitions, strict=True)
+        )
+        total += [card[term.name, f"{a} × {b}"] for a, b in zip(first, second, strict=True)]
+    assert 1 / (1 + np.exp(-total)) == approx(model.probabilities(table)[:, 1])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "{=SUM(A1)}", "@a", "mailto:a", "007", "<r>&</r>", "北京"])

@@ -15,7 +15,7 @@ import pytest
 from foldwise.export.pmml import to_pmml
 from foldwise.export.sql import to_sql
 from tests.export.databases import check_in_database, check_result, for_many_cases
-from tests.export.models import wide_case
+from tests.export.models import binary_model, wide_case
 
 pytestmark = pytest.mark.engines
 
@@ -149,3 +149,11 @@ def test_pmml(case):
     evaluator = make_evaluator(to_pmml(case.model).encode()).verify()
     rows = [dict(zip(case.columns, row, strict=True)) for row in case.rows]
     case.check([evaluator.evaluate(row, nan_as_missing=False) for row in rows])
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(0.5, 1), (None, 0)])
+def test_pmml_settles_a_tie_as_predict_does(threshold, expected):
+    from jpmml_evaluator import make_evaluator
+
+    evaluator = make_evaluator(to_pmml(binary_model(threshold=threshold)).encode())
+    assert evaluator.evaluate({})["prediction"] == expected

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from foldwise import FoldwiseError
+from foldwise.core.inputs import Input
 from foldwise.core.model import Model
 from foldwise.core.partition import Intervals
 from foldwise.core.points import PointScale
@@ -87,6 +88,18 @@ def test_a_column_that_the_table_lacks_is_an_error(database):
 def test_a_model_that_a_format_cannot_hold_is_refused(export, term, reason):
     with pytest.raises(FoldwiseError, match=reason):
         export(binary_model(term))
+
+
+@pytest.mark.parametrize("export", [to_sql, to_pmml, to_workbook])
+def test_a_part_of_a_date_is_refused(export):
+    model = binary_model(Line(("hour of paid",), 0.0, np.ones(1)), inputs={"hour of paid": Input("paid", "hour")})
+    with pytest.raises(FoldwiseError, match="reads 'paid' as dates, to take parts such as the hour"):
+        export(model)
+
+
+def test_an_input_may_have_another_name_than_its_column(database):
+    model = binary_model(Line(("income",), 0.0, np.ones(1)), inputs={"income": Input("x")})
+    assert scored(database, model, [1])[0][1] == pytest.approx(1 / (1 + 1 / np.e))
 
 
 def test_bad_requests_are_explained():

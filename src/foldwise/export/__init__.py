@@ -1,1 +1,1 @@
-"""A model as SQL, PMML or a workbook."""
+"""A model in other formats: `lowering` turns it into a `tree`, which each format in `registry` prints."""

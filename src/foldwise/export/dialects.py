@@ -9,7 +9,8 @@ from sqlglot import exp
 from foldwise.core.partition import number_text
 from foldwise.core.table import Label
 from foldwise.errors import check_choice
-from foldwise.export.slots import LARGEST, PADDING, WHOLE_DECIMAL
+from foldwise.export.spellings import LARGEST, PADDING, WHOLE_DECIMAL
+from foldwise.messages.message import Message
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,5 +116,5 @@ DIALECTS |= {"postgresql": DIALECTS["postgres"], "mariadb": DIALECTS["mysql"]}
 
 
 def find_dialect(name: str) -> Dialect:
-    check_choice("SQL dialect", name.lower(), DIALECTS)
+    check_choice(Message("sql_dialect"), name.lower(), DIALECTS)
     return DIALECTS[name.lower()]

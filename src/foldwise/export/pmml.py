@@ -1,38 +1,44 @@
-"""A model as PMML 4.4: a derived field for each term, and a regression model over those."""
+"""A model as PMML 4.4: a derived field for each variable, and a regression model over the classes' shares."""
 
 import re
-from collections.abc import Sequence
+from itertools import pairwise
 from xml.etree.ElementTree import Element, indent, tostring
 from xml.sax.saxutils import unescape
 
-import numpy as np
-
-from foldwise.core.added import added_names
 from foldwise.core.model import Model
-from foldwise.core.partition import Groups, Intervals
-from foldwise.core.table import NO_BREAK_SPACE, Label
-from foldwise.core.terms import Line, Lookup
+from foldwise.core.table import Label
 from foldwise.errors import FoldwiseError
-from foldwise.export.slots import LARGEST, PADDING, WHOLE_DECIMAL, level_slots, number_slots, plain_terms
+from foldwise.export.lowering import lower
+from foldwise.export.spellings import LARGEST, PADDING, WHOLE_DECIMAL
+from foldwise.export.tree import Call, Conditional, Expression, Field, OutputColumn, Program, Ranges, ValueMap, Variable
 from foldwise.version import __version__
 
 _DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 _NUMERIC = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
+_STAGE_TYPES = {"level": _TEXT, "slot": {"optype": "categorical", "dataType": "integer"}}
+_CLOSURES = {"<=": "openClosed"}
+_FUNCTIONS = {
+    "=": "equal",
+    "<=": "lessOrEqual",
+    ">=": "greaterOrEqual",
+    "lower": "lowercase",
+    "is_null": "isMissing",
+    "is_number": "isNotMissing",  # the data dictionary says which numbers count as missing
+}
+# Some evaluators take an empty constant for a missing one, so "trim" replaces the padding with an empty group.
+_PATTERNS = {"trim": f"(){PADDING}", "whole": WHOLE_DECIMAL}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MARKED_TEXT = re.compile(r"(?<=>)[^<>\r]*[&\]][^<>\r]*(?=</)")
 
 
 def to_pmml(model: Model) -> str:
-    root = _Writer(model).document()
+    root = _document(lower(model, "PMML", on_java=True), model.target)
     indent(root)
     text = _MARKED_TEXT.sub(_as_cdata, tostring(root, "unicode"))
     text = text.replace("\r", "&#13;")  # a parser would read it as a line feed
     if found := _NOT_XML.search(text):
-        raise FoldwiseError(
-            f"PMML cannot hold the control character {found[0]!r} in a column name, level or label; "
-            "remove it from the data and fit again."
-        )
+        raise FoldwiseError("pmml_control_character", character=found[0])
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
@@ -53,194 +59,85 @@ def _node(tag: str, *children: Element, text: Label | None = None, **attributes:
     return node
 
 
-def _field(name: str) -> Element:
-    return _node("FieldRef", field=name)
+def _document(program: Program, target: str) -> Element:
+    while target in program.fields:
+        target += "_"
+    classes = [_node("Value", value=label) for label in program.shares]
+    label_type = _DATA_TYPES[type(next(iter(program.shares)))]
+    fields = [_node("DataField", *classes, name=target, optype="categorical", dataType=label_type)]
+    schema = [_node("MiningField", name=target, usageType="target")]
+    for field in program.fields.values():
+        finite = _node("Interval", closure="closedClosed", leftMargin=-LARGEST, rightMargin=LARGEST)
+        codes = [_node("Value", value=code, property="missing") for code in field.missing_codes]
+        valid, types = ([finite, *codes], _NUMERIC) if field.is_numeric else ([], _TEXT)
+        fields.append(_node("DataField", *valid, name=field.name, **types))
+        schema.append(_node("MiningField", name=field.name, invalidValueTreatment="asMissing"))
+
+    names: dict[Variable, str] = {}
+    derived = _node("LocalTransformations")
+    for number, variable in enumerate(program.variables, start=1):
+        names[variable] = f"foldwise {number}: {variable.about} ({variable.stage})"
+        types = _STAGE_TYPES.get(variable.stage, _NUMERIC)
+        derived.append(_node("DerivedField", _expression(variable.value, names), name=names[variable], **types))
+    outputs = _node("Output", *(_output(name, column, names) for name, column in program.outputs.items()))
+    method = {"functionName": "classification", "normalizationMethod": "simplemax"}  # divides each share by their sum
+    regression = _node("RegressionModel", _node("MiningSchema", *schema), outputs, derived, **method)
+    for label, share in program.shares.items():
+        predictor = _node("NumericPredictor", name=names[share], coefficient=1.0)
+        regression.append(_node("RegressionTable", predictor, intercept=0.0, targetCategory=label))
+    header = _node("Header", _node("Application", name="foldwise", version=__version__))
+    dictionary = _node("DataDictionary", *fields, numberOfFields=len(fields))
+    return _node("PMML", header, dictionary, regression, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
 
 
-def _expression(value: Element | Label) -> Element:
-    if isinstance(value, Element):
-        return value
-    return _node("Constant", text=value, dataType="double" if isinstance(value, float) else _DATA_TYPES[type(value)])
+def _output(name: str, column: OutputColumn, names: dict[Variable, str]) -> Element:
+    if column.probability_of is not None:
+        return _node("OutputField", name=name, feature="probability", value=column.probability_of, **_NUMERIC)
+    optype = "categorical" if isinstance(column.value, Conditional) else "continuous"  # the prediction, or the score
+    types = {"optype": optype, "dataType": _DATA_TYPES[column.type]}
+    return _node("OutputField", _expression(column.value, names), name=name, feature="transformedValue", **types)
 
 
-def _apply(function: str, *arguments: Element | Label) -> Element:
-    return _node("Apply", *map(_expression, arguments), function=function)
+def _expression(node: Expression, names: dict[Variable, str]) -> Element:
+    def apply(function: str, *arguments: Expression) -> Element:
+        return _node("Apply", *(_expression(argument, names) for argument in arguments), function=function)
+
+    match node:
+        case Field(name):
+            return _node("FieldRef", field=name)
+        case Variable():
+            return _node("FieldRef", field=names[node])
+        case Call("text" | "integer" | "sum", [value]) | Conditional([], value):
+            return _expression(value, names)  # the fields' declared types do any converting
+        case Call(function, [text]) if function in _PATTERNS:
+            return apply("replace", text, _PATTERNS[function], "$1")
+        case Call(function, arguments):
+            return apply(_FUNCTIONS.get(function, function), *arguments)
+        case Conditional([(test, result), *rest], otherwise):
+            return apply("if", test, result, Conditional(rest, otherwise))
+        case Ranges():
+            return _discretize(node)
+        case ValueMap():
+            return _map_values(node, names[node.key])
+    assert isinstance(node, Label)
+    return _node("Constant", text=node, dataType=_DATA_TYPES[type(node)])
 
 
-def _choose(branches: Sequence[tuple[Element, Element | Label]], otherwise: Element | Label) -> Element:
-    """The result of the first test that holds."""
-    for test, result in reversed(branches):
-        otherwise = _apply("if", test, result, otherwise)
-    return _expression(otherwise)
+def _discretize(ranges: Ranges) -> Element:
+    margins = pairwise([None, *ranges.cuts, LARGEST])  # an interval needs a margin, and there may be no cut
+    spans = [_node("Interval", closure=_CLOSURES[ranges.comparison], leftMargin=a, rightMargin=b) for a, b in margins]
+    bins = [_node("DiscretizeBin", span, binValue=result) for span, result in zip(spans, ranges.results, strict=True)]
+    return _node("Discretize", *bins, field=ranges.field.name, dataType="double")
 
 
-class _Writer:
-    def __init__(self, model: Model) -> None:
-        self.model, self.terms = model, plain_terms(model, "PMML")
-        self.derived: list[Element] = []
-        label_types = {_DATA_TYPES[type(label)] for label in model.classes}
-        self.label_type = label_types.pop() if len(label_types) == 1 else "string"
-        self.labels = [str(label) if self.label_type == "string" else label for label in model.classes]
-
-    def document(self) -> Element:
-        model = self.model
-        columns, target = model.kinds, model.target
-        while target in columns:
-            target += "_"
-        classes = [_node("Value", value=label) for label in self.labels]
-        fields = [_node("DataField", *classes, name=target, optype="categorical", dataType=self.label_type)]
-        schema = [_node("MiningField", name=target, usageType="target")]
-        for name, kind in columns.items():
-            finite = _node("Interval", closure="closedClosed", leftMargin=-LARGEST, rightMargin=LARGEST)
-            codes = [_node("Value", value=code, property="missing") for code in model.schema.na_numbers]
-            valid, types = ([finite, *codes], _NUMERIC) if kind == "numeric" else ([], _TEXT)
-            fields.append(_node("DataField", *valid, name=name, **types))
-            schema.append(_node("MiningField", name=name, invalidValueTreatment="asMissing"))
-
-        score = self._score()
-        tables = self._two_class_tables(score) if model.link == "logit" else self._many_class_tables()
-        regression = _node(
-            "RegressionModel",
-            _node("MiningSchema", *schema),
-            _node("Output", *self._outputs(score)),
-            _node("LocalTransformations", *self.derived),
-            *tables,
-            functionName="classification",
-            normalizationMethod="logit" if model.link == "logit" else "simplemax",
-        )
-        header = _node("Header", _node("Application", name="foldwise", version=__version__))
-        dictionary = _node("DataDictionary", *fields, numberOfFields=len(fields))
-        return _node("PMML", header, dictionary, regression, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
-
-    def _derive(self, about: str, expression: Element, types: dict[str, str] = _NUMERIC) -> str:
-        """Declares a derived field and returns its name."""
-        name = f"foldwise {len(self.derived) + 1}: {about}"
-        self.derived.append(_node("DerivedField", expression, name=name, **types))
-        return name
-
-    def _effect(self, term: Lookup | Line, weights: np.ndarray) -> str:
-        if isinstance(term, Line):
-            expression = _apply("*", _distance(term), float(weights))
-        elif isinstance(term.partition, Intervals):
-            expression = _by_interval(term.name, term.partition, weights.tolist())
-        else:
-            expression = self._by_level(term.name, term.partition, weights.tolist())
-        return self._derive(term.name, expression)
-
-    def _by_level(self, column: str, partition: Groups, results: list[float]) -> Element:
-        slots = level_slots(partition, self.model.schema.na, on_java=True)
-        # Some evaluators take an empty constant for a missing one, so an empty group is the replacement.
-        trimmed = _apply("replace", _field(column), f"(){PADDING}", "$1")
-        text = _apply("replace", trimmed, WHOLE_DECIMAL, "$1") if slots.whole_numbers else trimmed
-        text = _apply("replace", text, NO_BREAK_SPACE, " ") if slots.spaces else text
-        words = ("True", "False") if slots.truth_values else ()
-        text = _choose([(_apply("equal", _apply("lowercase", trimmed), word.lower()), word) for word in words], text)
-        level = self._derive(f"level of {column}", _choose([(_apply("isMissing", _field(column)), "")], text), _TEXT)
-        rows = [
-            _node("row", _node("level", text=spelling), _node("effect", text=results[slot]))
-            for spelling, slot in slots.by_text.items()
-        ]
-        return _node(
-            "MapValues",
-            _node("FieldColumnPair", field=level, column="level"),
-            _node("InlineTable", *rows),
-            outputColumn="effect",
-            dataType="double",
-            mapMissingTo=results[slots.by_text[""]],  # some evaluators take an empty string for missing
-            defaultValue=results[slots.unseen],
-        )
-
-    def _sum(self, about: str, start: float, parts: list[str]) -> str:
-        return self._derive(about, _apply("sum", start, *map(_field, parts)) if parts else _expression(start))
-
-    def _score(self) -> str | None:
-        if not (scale := self.model.scale):
-            return None
-        points = [self._effect(term, scale.points(term.weights[:, 0])) for term in self.terms]
-        return self._sum("score", float(scale.score(self.model.intercept)[0]), points)
-
-    def _effects(self, output: int) -> list[str]:
-        return [self._effect(term, term.weights[..., output]) for term in self.terms]
-
-    def _two_class_tables(self, score: str | None) -> list[Element]:
-        """The first table gives the log-odds of its class, and the second class gets the rest."""
-        model = self.model
-        positive, negative = self.labels[::-1] if model.positive else self.labels
-        if score and model.scale:
-            table = _table(positive, model.scale.offset / model.scale.factor, {score: -1 / model.scale.factor})
-        else:
-            table = _table(positive, model.intercept[0], dict.fromkeys(self._effects(0), 1.0))
-        return [table, _table(negative, 0.0, {})]
-
-    def _many_class_tables(self) -> list[Element]:
-        """The link is spelled out, because PMML has no one-vs-rest and evaluators let its softmax overflow."""
-        logs = [
-            self._sum("log-odds", start, self._effects(output)) for output, start in enumerate(self.model.intercept)
-        ]
-        if self.model.link == "ovr":
-            logs = [self._derive("log of the sigmoid", _log_sigmoid(_field(name))) for name in logs]
-        highest = self._derive("highest", _apply("max", *map(_field, logs)))
-        shares = [self._derive("share", _apply("exp", _apply("-", _field(name), _field(highest)))) for name in logs]
-        return [_table(label, 0.0, {share: 1.0}) for label, share in zip(self.labels, shares, strict=True)]
-
-    def _outputs(self, score: str | None) -> list[Element]:
-        model, names = self.model, added_names(self.model)
-        shown = list(zip(names.per_class, self.labels, strict=False))
-        if names.probability and model.positive is not None:
-            shown.insert(0, (names.probability, self.labels[model.positive]))
-        outputs = [
-            _node("OutputField", name=name, feature="probability", value=label, **_NUMERIC) for name, label in shown
-        ]
-        types = {"name": names.prediction, "optype": "categorical", "dataType": self.label_type}
-        if model.threshold is None:
-            outputs.append(_node("OutputField", feature="predictedValue", **types))
-        else:
-            outputs.append(_node("OutputField", self._decision(model.threshold), feature="transformedValue", **types))
-        if score:
-            types = {"optype": "continuous", "dataType": "integer"}
-            outputs.append(_node("OutputField", _field(score), name=names.score, feature="transformedValue", **types))
-        return outputs
-
-    def _decision(self, threshold: float) -> Element:
-        """As `decide`: the positive class at or above the threshold, else the first of the most probable."""
-        names, positive = added_names(self.model), self.model.positive
-        assert names.probability and positive is not None
-        branches = [(_apply("greaterOrEqual", _field(names.probability), float(threshold)), self.labels[positive])]
-        rivals = [position for position in range(len(self.labels)) if position != positive]
-        for rival in rivals[:-1]:
-            highest = _apply("max", *(_field(names.per_class[other]) for other in rivals))
-            branches.append((_apply("equal", _field(names.per_class[rival]), highest), self.labels[rival]))
-        return _choose(branches, self.labels[rivals[-1]])
-
-
-def _table(label: Label, intercept: float, coefficients: dict[str, float]) -> Element:
-    predictors = [_node("NumericPredictor", name=name, coefficient=value) for name, value in coefficients.items()]
-    return _node("RegressionTable", *predictors, intercept=intercept, targetCategory=label)
-
-
-def _log_sigmoid(z: Element) -> Element:
-    rest = _apply("ln", _apply("+", 1.0, _apply("exp", _apply("-", 0.0, _apply("abs", z)))))
-    return _apply("-", _apply("min", z, 0.0), rest)
-
-
-def _distance(term: Line) -> Element:
-    x = _field(term.name)
-    for function, limit in (("max", term.low), ("min", term.high)):
-        if limit is not None:
-            x = _apply(function, x, float(limit))
-    return _choose([(_apply("isMissing", _field(term.name)), 0.0)], _apply("-", x, float(term.fill)))
-
-
-def _by_interval(column: str, partition: Intervals, results: list[float]) -> Element:
-    slots, x = number_slots(partition), _field(column)
-    bins = []
-    for above, up_to, slot in slots.spans:
-        # An interval needs at least one margin, and a partition may have no cut.
-        span = _node(
-            "Interval", closure="openClosed", leftMargin=above, rightMargin=LARGEST if up_to is None else up_to
-        )
-        bins.append(_node("DiscretizeBin", span, binValue=results[slot]))
-    tests = [(_apply("isMissing", x), slots.missing)]
-    tests += [(_apply("equal", x, float(code)), slot) for code, slot in slots.codes.items()]
-    ranges = _node("Discretize", *bins, field=column, dataType="double")
-    return _choose([(test, float(results[slot])) for test, slot in tests], ranges)
+def _map_values(table: ValueMap, key: str) -> Element:
+    rows = [_node("row", _node("key", text=text), _node("value", text=value)) for text, value in table.results.items()]
+    return _node(
+        "MapValues",
+        _node("FieldColumnPair", field=key, column="key"),
+        _node("InlineTable", *rows),
+        outputColumn="value",
+        dataType="double",
+        mapMissingTo=table.results.get(""),  # some evaluators take an empty string for missing
+        defaultValue=table.otherwise,
+    )

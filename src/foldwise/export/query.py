@@ -18,18 +18,18 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str, operand: str = "")
     )
 
 
-def total(parts: list[str], plus: str = f"{_BREAK}+ ") -> str:
-    if len(parts) <= _LONGEST_CHAIN:
-        return plus.join(parts)
-    starts = range(0, len(parts), _LONGEST_CHAIN)
-    return total([f"({plus.join(parts[start : start + _LONGEST_CHAIN])})" for start in starts], plus)
+def total(parts: list[str]) -> str:
+    if len(parts) > _LONGEST_CHAIN:
+        return total([total(parts[start : start + _LONGEST_CHAIN]) for start in range(0, len(parts), _LONGEST_CHAIN)])
+    plus = f"{_BREAK}+ " if any(_BREAK in part for part in parts) else " + "
+    return f"({plus.join(parts)})"
 
 
 class Query:
     def __init__(self, dialect: Dialect, table: str) -> None:
         parts = table.split(".")
         if not all(parts):
-            raise FoldwiseError(f"{table!r} is not a table name; write it as loans or as schema.loans.")
+            raise FoldwiseError("sql_table_name", table=table)
         self._dialect = dialect
         self._source = ".".join(map(dialect.identifier, parts)) + " AS t"
         self._hidden: list[str] = []
@@ -39,7 +39,7 @@ class Query:
         return f"t.{self._dialect.identifier(name)}"
 
     def bind(self, role: str, values: list[str]) -> list[str]:
-        """Short references to the values, for later steps. They do not show among the result's columns."""
+        """Short references to the values, for the steps that follow. They do not show among the result's columns."""
         dialect, step = self._dialect, f"foldwise_{role}"
         names = [f"{step}_{position}" for position in range(len(values))]
 
@@ -49,7 +49,7 @@ class Query:
         if dialect.join is None:
             self._source = f"(\n{self._select('t.*', dict(zip(names, values, strict=True)))}\n) AS t"
             self._hidden += names
-        elif values:
+        else:
             declarations = ", ".join(each(dialect.declaration))
             self._source += "\n" + dialect.join.format(
                 values=f"{_listed(values)}\n", step=step, declarations=declarations
