@@ -15,6 +15,7 @@ from benchmarks.accuracy_peers import PEERS
 TITLE = "Accuracy"
 # The peers are seeded and take half an hour, so their scores are kept until this folder is deleted.
 KEPT = Path(__file__).resolve().parents[1] / ".cache" / "accuracy"
+SECOND_COPIES = ("german.data", "adult-test.csv.gz")  # of germancredit.csv and adult.data.gz
 
 
 def cross_validated(fit, frame, labels):
@@ -43,7 +44,7 @@ def ours(frame, labels):
 def run():
     results = []
     for file, entry in public_tables.catalogue().items():
-        if entry["task"] != "binary" or entry["text_columns"]:
+        if entry["task"] != "binary" or entry["text_columns"] or file in SECOND_COPIES:
             continue
         frame, labels = public_tables.load(file)
         if labels.sum() < 200:

@@ -29,6 +29,20 @@ class Comparison:
         }
 
 
+def as_range(comparisons):
+    """One row for the same work on several kinds of input. The goal is missed if any of them misses it."""
+    rows = [one.row() for one in sorted(comparisons, key=lambda one: one.peer_seconds / one.our_seconds)]
+    ratios = " to ".join(dict.fromkeys([rows[0]["Ratio"], rows[-1]["Ratio"]]))
+    answers = "; ".join(dict.fromkeys(row["Answers"] for row in rows))
+    return {
+        "Work": rows[0]["Work"],
+        "Peer": rows[0]["Peer"],
+        "Ratio": ratios,
+        "Goal": rows[0]["Goal"],
+        "Answers": answers,
+    }
+
+
 def duration(seconds):
     for unit, size in (("s", 1), ("ms", 1e-3)):
         if seconds >= size:

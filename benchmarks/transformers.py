@@ -1,6 +1,7 @@
 """`fit_transform` of each transformer against its scikit-learn or pandas counterpart.
 
-Past 200,000 rows KBinsDiscretizer learns from a sample, so its bins then differ from the exact ones.
+A row gives the range over NumPy, pandas and polars input. Past 200,000 rows KBinsDiscretizer learns from a sample, so
+its bins then differ from the exact ones.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ from scipy.sparse import issparse
 from sklearn import preprocessing
 
 import foldwise as fw
-from benchmarks.harness import Comparison, timed
+from benchmarks.harness import Comparison, as_range, timed
 
 TITLE = "Scaler, Binner and Encoder"
 SHAPES = [(1_000, 10, 1), (1_000, 2_000, 1), (1_000_000, 10, 2)]  # rows, columns, goal
@@ -54,11 +55,13 @@ def run():
         numbers, codes = rng.normal(size=(rows, columns)), rng.integers(0, 8, (rows, columns))
         words = np.array([f"level {code}" for code in range(8)], object)[codes.T]
         # The array of categories holds whole numbers, and the frames hold text.
-        for pairs, inputs in ((number_pairs, forms(numbers, numbers.T)), (category_pairs, forms(codes, words))):
-            for form, X in inputs:
-                size = f"{rows:,} × {columns:,}, {form}"
-                for work, ours, peer in pairs():
-                    yield compare(f"{work}, {size}", ours, type(peer).__name__, peer.fit_transform, X, goal)
-                if pairs is category_pairs and form == "pandas":
-                    ours = fw.Encoder(dtype=bool)
-                    yield compare(f"Dense one-hot, {size}", ours, "pandas.get_dummies", pd.get_dummies, X, goal)
+        numeric, categorical = dict(forms(numbers, numbers.T)), dict(forms(codes, words))
+        size = f"{rows:,} × {columns:,}"
+        for pairs, inputs in ((number_pairs, numeric), (category_pairs, categorical)):
+            for work, ours, peer in pairs():
+                name = type(peer).__name__
+                yield as_range(
+                    [compare(f"{work}, {size}", ours, name, peer.fit_transform, X, goal) for X in inputs.values()]
+                )
+        ours, frame = fw.Encoder(dtype=bool), categorical["pandas"]
+        yield as_range([compare(f"Dense one-hot, {size}", ours, "pandas.get_dummies", pd.get_dummies, frame, goal)])
