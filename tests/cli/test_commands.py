@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import pandas as pd
 import pytest
 
 import foldwise as fw
-from foldwise.cli.options import GROUPS
 from foldwise.settings.options import Options
 from tests.cli.running import QUICK, run
 from tests.tables import loans
@@ -43,9 +43,8 @@ def test_the_command_line_and_python_give_the_same_model(fitted):
 
 
 def test_every_option_is_on_the_command_line():
-    assert {option.name for group in GROUPS.values() for option in group} == set(Options.__struct_fields__) - {
-        "columns"
-    }
+    flags = set(re.findall(r"--([\w-]+)", run("fit", "--help").out))
+    assert {name.replace("_", "-") for name in Options.__struct_fields__} - flags == {"columns"}
 
 
 def test_an_unsupported_goal_writes_the_files_and_exits_with_3(folder):

@@ -1,7 +1,7 @@
 """One real report of each kind, from a small made-up table."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from foldwise.api.evaluate import evaluate
 from foldwise.core.model import Model
 from foldwise.report.page import render
 from foldwise.settings.options import resolve
+from foldwise.study.result import Result
 from tests.report.samples import COLUMN, LABEL, LEVEL, TARGET, TIME
 
 QUICK = {"numeric": "zscore", "categorical": "onehot", "penalty": "l2", "C": [0.1, 1, 10], "folds": 3}
@@ -38,7 +39,7 @@ LATER = {  # the model, a change to the rows, and options
 
 
 class Report(NamedTuple):
-    result: dict[str, Any]
+    result: Result
     model: Model
     html: str
 
@@ -74,7 +75,7 @@ def report(tmp_path_factory):
     @cache
     def make(kind):
         if kind in FITS:
-            return Report(study(kind).result, study(kind).model.value, study(kind).report())
+            return Report(study(kind).value, study(kind).model.value, study(kind).report())
         fit, change, options = LATER[kind]
         folder, model = tmp_path_factory.mktemp("later"), study(fit).model.value
         study(fit).save(folder / "fit")

@@ -4,6 +4,7 @@ import copy
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from foldwise.api.fit import Study
 from foldwise.report.page import render
@@ -94,7 +95,7 @@ def test_the_slider_moves_the_counts_and_the_marker(show, report):
 
 def test_a_column_is_found_among_500(show, report):
     result, model, _ = copy.deepcopy(report("binary"))
-    result["columns"] = [result["columns"][0] | {"name": f"Column {at}"} for at in range(500)]
+    result.columns = [replace(result.columns[0], name=f"Column {at}") for at in range(500)]
     page = show(render(result, model))
     visible = page.locator("[data-name] > summary:visible")
     assert visible.count() == 25

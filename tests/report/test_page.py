@@ -2,6 +2,7 @@ import copy
 import json
 import re
 from html import unescape
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from foldwise.report import overview
 from foldwise.report.formats import amount, percent
 from foldwise.report.page import render
 from foldwise.report.plot import Axis, Series, plot
+from foldwise.study.result import Decision
 from tests.report.samples import COLUMN, LABEL, LEVEL, TARGET
 
 
@@ -26,7 +28,7 @@ def section(page, name):
 
 def test_users_markup_stays_text(any_report):
     assert not re.search("<(img|u)\\b", any_report.html)
-    assert any_report.result["target"] in section(any_report, "overview")
+    assert any_report.result.target in section(any_report, "overview")
 
 
 def test_nothing_undefined_is_printed_or_fetched(any_report):
@@ -37,9 +39,9 @@ def test_nothing_undefined_is_printed_or_fetched(any_report):
 
 def test_the_first_screen_gives_skill_price_and_goal(report):
     page = report("binary")
-    first, auc = section(page, "overview"), page.result["estimate"]["roc_auc"]
-    assert "{value:.3f} {low:.3f} to {high:.3f}".format(**auc) in first
-    assert page.result["price"] in first
+    first, auc = section(page, "overview"), page.result.estimate.roc_auc
+    assert f"{auc.value:.3f} {auc.low:.3f} to {auc.high:.3f}" in first
+    assert str(page.result.price) in first
     assert "nested cross-validation" in first
     assert f"Goal Met Catch at least 80% of “{LABEL}” rows, with 90% confidence." in first
 
@@ -61,11 +63,11 @@ def test_the_first_screen_gives_skill_price_and_goal(report):
 def test_the_verdict_and_every_finding_come_first(report, kind, words):
     first = section(report(kind), "overview")
     assert words in first
-    assert all(one["message"] in first for one in report(kind).result["findings"])
+    assert all(str(finding.message) in first for finding in report(kind).result.findings)
 
 
 def test_outcomes_set_one_class_against_the_rest():
-    result = {"classes": ["a", "b", "c"], "positive": "b", "confusion": [[1, 2, 3], [4, 5, 6], [7, 8, 9]]}
+    result = SimpleNamespace(classes=["a", "b", "c"], positive="b", confusion=[[1, 2, 3], [4, 5, 6], [7, 8, 9]])
     assert overview.outcomes(result) == {"caught": 5, "missed": 10, "false alarms": 10, "rightly passed": 20}
 
 
@@ -83,7 +85,7 @@ def test_the_card_has_the_points_of_the_exports(report):
     printed = re.findall(r"<tr><th>(.*?)<td>.*<td><b>(-?\d+)</b>$", page.html, re.MULTILINE)
     exported = [(row.label, row.points) for row in card_rows(page.model)]
     assert sorted((unescape(label), int(points)) for label, points in printed) == sorted(exported)
-    assert page.result["coefficients"]["caveat"] in card
+    assert str(page.result.coefficients.caveat) in card
 
 
 def test_columns_candidates_and_the_record_are_listed(report):
@@ -91,7 +93,7 @@ def test_columns_candidates_and_the_record_are_listed(report):
     columns = section(page, "columns")
     assert all(words in columns for words in (COLUMN, LEVEL, "北京", "Left out (1)"))
     assert "knn challenger" in section(page, "search")
-    assert all(words in section(page, "record") for words in (TARGET, page.result["data"]["sha256"], "numpy"))
+    assert all(words in section(page, "record") for words in (TARGET, page.result.data.sha256, "numpy"))
 
 
 def test_text_shows_tokens_on_the_side_that_they_favour(report):
@@ -102,14 +104,14 @@ def test_text_shows_tokens_on_the_side_that_they_favour(report):
 
 def test_drift_is_given_for_each_column_and_period(report):
     page = report("later")
-    drift, shifted = section(page, "drift"), page.result["drift"]["columns"][0]
-    assert f"收入 PSI {shifted['psi']:.3f} Shifted" in drift
-    assert "收入 " + " ".join(f"{psi:.2f}" for psi in shifted["psi_by_period"]) in drift
+    drift, shifted = section(page, "drift"), page.result.drift.columns[0]
+    assert f"收入 PSI {shifted.psi:.3f} Shifted" in drift
+    assert "收入 " + " ".join(f"{psi:.2f}" for psi in shifted.psi_by_period) in drift
 
 
 def test_a_model_with_no_threshold_or_baseline_has_no_slider_or_drift(report):
     result, model, _ = copy.deepcopy(report("later"))
-    result |= {"threshold": dict.fromkeys(result["threshold"]), "drift": None, "findings": []}
+    result.threshold, result.drift, result.findings = Decision(None, None), None, []
     html = render(result, model)
     assert "What the model catches and costs" in html
     assert 'id="threshold"' not in html and 'id="drift"' not in html
@@ -117,7 +119,7 @@ def test_a_model_with_no_threshold_or_baseline_has_no_slider_or_drift(report):
 
 def test_many_classes_are_charted_in_part(report):
     result, model, _ = copy.deepcopy(report("later multiclass"))
-    result["curves"] *= 4
+    result.curves *= 4
     assert "The charts show the 8 commonest classes." in render(result, model)
 
 

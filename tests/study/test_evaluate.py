@@ -12,8 +12,10 @@ from pytest import approx
 from scipy.special import expit
 
 import foldwise as fw
+from foldwise.blocks.store import MemoryBlocks
 from foldwise.core.table import Categories, Numbers, Rows, Table, Texts
-from foldwise.study.sketch import row_keys
+from foldwise.study.row_keys import LABEL_BITS, row_keys
+from foldwise.study.sketch import sketch_rows
 from tests.study.evaluating import evaluated, kinds
 from tests.tables import QUICK, loans
 
@@ -47,8 +49,41 @@ def test_training_rows_are_known_in_any_order_and_format(study, suffix, tmp_path
 @pytest.mark.parametrize(("old", "new"), [(0, 1000), (100, 900), (1500, 1500), (200, 0)])
 def test_the_share_of_training_rows_is_given(study, old, new, tmp_path):
     result, text, _ = evaluated(study, pd.concat([loans(1500)[:old], loans(1500, seed=1)[:new]]), tmp_path)
-    assert result["training_share"] == approx(old / (old + new))
+    assert result["training_share"] == approx(old / (old + new), abs=0.06 if new else 0.15)
     assert ("training_rows" in kinds(result)) == ("On unseen rows" not in text) == (old > 0)
+
+
+def test_a_few_percent_are_clear_among_thousands_of_rows(study, tmp_path):
+    result = evaluated(study, pd.concat([loans(1500)[:400], loans(7600, seed=1)]), tmp_path).result
+    assert result["training_share"] == approx(0.05, abs=0.025)
+
+
+def test_training_rows_with_a_few_labels_corrected_are_still_known(study, tmp_path):
+    frame = loans(1500)
+    frame.loc[:9, "bad"] = 1 - frame["bad"][:10]
+    assert evaluated(study, frame, tmp_path).result["training_share"] == 1
+
+
+def test_no_claim_is_made_about_a_handful_of_rows(study, tmp_path):
+    assert evaluated(study, loans(1500)[:5], tmp_path).result["training_share"] is None
+
+
+def test_the_sketch_gives_away_neither_a_rows_label_nor_its_membership():
+    def rows_of(start, labels):
+        return Rows(Table({"x": Numbers(np.arange(start, start + 5000.0))}, 5000), labels, np.ones(5000))
+
+    def bits_of(rows):
+        sketch = sketch_rows(MemoryBlocks([rows]), ["x"], False)
+        return np.unpackbits(np.frombuffer((sketch.keys + sketch.repeats)[24:], np.uint8))
+
+    def match_rate(rows):
+        return bits[(row_keys(rows, ["x"], False)[0] >> LABEL_BITS) % np.uint64(len(bits))].mean()
+
+    labels = np.arange(5000) % 2
+    bits = bits_of(rows_of(0, labels))
+    assert np.array_equal(bits, bits_of(rows_of(0, 1 - labels)))
+    assert match_rate(rows_of(0, labels)) == approx(0.8, abs=0.02)
+    assert match_rate(rows_of(5000, labels)) == approx(0.22, abs=0.02)
 
 
 def test_a_large_table_leaves_a_small_sketch(tmp_path):
@@ -76,7 +111,7 @@ def test_an_experiment_run_again_is_new(tmp_path):
 
 
 def test_the_hash_of_a_row_never_changes():
-    """Saved models hold these hashes."""
+    """The sketches in saved models depend on these hashes."""
     columns = {
         "b": Numbers(np.array([0.1, np.nan])),
         "a": Categories(np.array([1, -1]), ("x", "教师")),

@@ -10,9 +10,12 @@ import pytest
 from pytest import approx
 
 import foldwise as fw
+from foldwise.data.inference.reasons import Reason
+from foldwise.messages.message import Message
 from foldwise.report.overview import verdict
 from foldwise.report.page import render
 from foldwise.report.summary import summary_text
+from foldwise.study.result import ColumnSummary, Finding
 from tests.study.evaluating import kinds
 from tests.tables import QUICK, loans
 
@@ -22,9 +25,13 @@ def study():
     return fw.fit(loans(), "bad", **QUICK)
 
 
+def as_written(text):
+    return Message("as_written", text=text)
+
+
 def screens(study, result=None):
     """The terminal's text and that of the report's first section, without what is folded away."""
-    result = result or study.result
+    result = result or study.value
     first = re.search('<section id="overview">(.*?)</section>', render(result, study.model.value), re.DOTALL)[1]
     shown = unescape(re.sub("<details.*?</details>|<.*?>", " ", first, flags=re.DOTALL))
     return [" ".join(text.split()) for text in (summary_text(result), shown)]
@@ -58,7 +65,7 @@ def test_a_class_that_is_never_found_is_named():
     grade = np.where(rng.random(1500) < 0.05, "scrap", np.where(x + rng.normal(0, 0.3, 1500) > 0, "high", "low"))
     study = fw.fit(pd.DataFrame({"x": x, "grade": grade}), "grade", **QUICK)
     assert "never finds the class 'scrap'" in screens(study)[0]
-    assert verdict(study.result).text.endswith("It never finds “scrap”.") and verdict(study.result).tone == "warn"
+    assert str(verdict(study.value).text).endswith("It never finds “scrap”.") and verdict(study.value).tone == "warn"
 
 
 @pytest.mark.parametrize("interacts", [True, False])
@@ -71,23 +78,24 @@ def test_only_a_challenger_that_clearly_wins_is_a_finding(interacts):
 
 
 def test_the_split_is_explained(study):
-    result, split = copy.deepcopy(study.result), "Rows of one lot were kept together."
-    result["estimate"] |= {"split": split, "if_independent": None}
+    result, split = copy.deepcopy(study.value), "Rows of one lot were kept together."
+    result.estimate.split = as_written(split)
     assert [split in text for text in screens(study, result)] == [False, True]
-    result["estimate"]["if_independent"] = 0.912
+    result.estimate.if_independent = 0.912
     assert all(f"{split} Shuffled splits would claim an AUC of 0.91." in text for text in screens(study, result))
 
 
 @pytest.mark.parametrize("count", [1, 30])
 def test_columns_left_out_for_recording_the_outcome_leave_the_grade(study, count):
-    result, names = copy.deepcopy(study.result), [f"flag_{number}" for number in range(count)]
-    left_out = {"kind": "numeric", "used": False, "in_model": False, "reason": "records the outcome"}
-    result["columns"] += [{"name": name, **left_out} for name in names]
-    result["findings"] = [{"kind": "leak", "column": name, "message": f"{name} gives it away."} for name in names]
-    result["findings"].append({"kind": "order", "column": None, "message": "The order matters."})
-    text, tone = verdict(result)
-    assert text.startswith(verdict(study.result).text) and "“flag_0”" in text and "confirm" in text and tone == "warn"
+    result, names = copy.deepcopy(study.value), [f"flag_{number}" for number in range(count)]
+    result.columns += [ColumnSummary(name, "numeric", False, Reason.LEAK, False, 0.0) for name in names]
+    result.findings = [Finding("leak", name, as_written(f"{name} gives it away.")) for name in names]
+    result.findings.append(Finding("order", None, as_written("The order matters.")))
+    text, tone = map(str, verdict(result))
+    assert (
+        text.startswith(str(verdict(study.value).text)) and "“flag_0”" in text and "confirm" in text and tone == "warn"
+    )
     assert all("The order matters." in text for text in screens(study, result))
     assert summary_text(result).split("On unseen rows")[0].count("\n") < 10
-    result["findings"].append({"kind": "leak", "column": "age", "message": "age gives it away."})
+    result.findings.append(Finding("leak", "age", as_written("age gives it away.")))
     assert verdict(result).tone == "bad"

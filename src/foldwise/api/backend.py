@@ -17,6 +17,7 @@ from foldwise.data.formats.frames import is_a
 from foldwise.data.formats.source import Source, estimated_size, open_source
 from foldwise.data.inference.passes import Place
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.settings.options import Options, memory_bytes
 
 _COPIES = 4  # of the table, at the peak of a fit in memory
@@ -28,7 +29,7 @@ _LEAST_PIECE, _MOST_PIECE = 1_000_000, 32_000_000
 class Backend:
     place: Place = MemoryBlocks
     piece_bytes: int | None = None
-    note: str | None = None
+    note: Message | None = None
 
     @property
     def in_memory(self) -> bool:
@@ -65,17 +66,13 @@ def backend(data: Any, options: Options) -> Iterator[Backend]:
             with connected(options.cluster) as client:
                 threads = client.nthreads()
                 piece = min(max(size // (2 * sum(threads.values())), _LEAST_PIECE // 10), _MOST_PIECE)
-                yield Backend(
-                    partial(ClusterBlocks.of, client=client), piece, f"Working on {len(threads)} Dask workers."
-                )
+                note = Message("on_cluster", count=len(threads))
+                yield Backend(partial(ClusterBlocks.of, client=client), piece, note)
         elif piece := piece_bytes(data, options) or 0:
             with tempfile.TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True) as folder:
-                note = "The table is too large for memory, so it is streamed through a temporary folder."
                 try:
-                    yield Backend(partial(DiskBlocks.of, folder=Path(folder)), piece, note)
+                    yield Backend(partial(DiskBlocks.of, folder=Path(folder)), piece, Message("streamed"))
                 except OSError as error:
-                    raise FoldwiseError(
-                        f"Cannot use the temporary folder {folder} ({error.strerror}); set TMPDIR to a disk with room."
-                    ) from error
+                    raise FoldwiseError("temporary_folder_failed", folder=folder, cause=error.strerror) from error
         else:
             yield Backend()

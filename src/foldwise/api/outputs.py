@@ -15,4 +15,4 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> 
     refuse_overwrite([folder, *(folder / name for name in names)], inputs)
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise FoldwiseError(f"Cannot write to {str(folder)!r}: it is not a writable folder; choose another with --out.")
+        raise FoldwiseError("folder_not_writable", folder=str(folder))

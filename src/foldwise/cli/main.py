@@ -12,7 +12,11 @@ import typer
 
 from foldwise.cli.options import with_options
 from foldwise.cli.terminal import note, show, showing_progress
-from foldwise.errors import FoldwiseError, check_choice
+from foldwise.errors import FoldwiseError
+from foldwise.export.registry import EXPORTERS, find_exporter
+from foldwise.messages.message import Message
+from foldwise.settings.declaration import Help
+from foldwise.settings.options import Options, resolve
 from foldwise.version import __version__
 
 BAD_INPUT, NEEDS_ATTENTION, INTERRUPTED = 2, 3, 130
@@ -49,9 +53,7 @@ def _about(
     """
 
 
-def _resolved(config: Path | None, given: dict[str, Any]) -> Any:
-    from foldwise.settings.options import resolve
-
+def _resolved(config: Path | None, given: dict[str, Any]) -> Options:
     na = [spelling for item in given.pop("na") or () for spelling in item.split(",")]
     return resolve(config, na=na or None, **{name: value for name, value in given.items() if value not in ([], False)})
 
@@ -71,9 +73,9 @@ def fit(
         from foldwise.report.summary import summary
 
         study = run(data, options, progress, out=out, inputs=[config] if config else [])
-    show(summary(study.result))
-    note(f"Wrote model.json, result.json and report.html to {out}")
-    if study.leaks or not study.threshold["met"]:
+    show(summary(study.value))
+    note(Message("wrote_fit", out=out))
+    if study.leaks or not study.value.threshold.met:
         raise typer.Exit(NEEDS_ATTENTION)
 
 
@@ -98,7 +100,15 @@ def predict(
 
 
 @app.command()
-@with_options("Later data", "Reading", "Machine", "Cluster")
+@with_options(
+    "Reading",
+    "Machine",
+    "Cluster",
+    target=Help("Later data", "COLUMN", "The column of labels, if it is named differently now."),
+    time=Help("Later data", "COLUMN", "Report drift for each period of this column."),
+    group=Help("Later data", "COLUMN", "Rows that share a value count as one in the intervals."),
+    weight=Help("Later data", "COLUMN", "Row weights."),
+)
 def evaluate(
     model: ModelFile,
     data: Data,
@@ -112,11 +122,11 @@ def evaluate(
     from foldwise.report.summary import summary
 
     result = run(model, data, out, _resolved(None, given))
-    for message in result["notes"]:
+    for message in result.notes:
         note(message)
     show(summary(result))
-    note(f"Wrote result.json and report.html to {out}")
-    if result["threshold"].get("verdict") == "fails":
+    note(Message("wrote_evaluation", out=out))
+    if result.threshold.verdict == "fails":
         raise typer.Exit(NEEDS_ATTENTION)
 
 
@@ -149,13 +159,21 @@ def bins(
 
         rule = BinRule(method, bins, min_share, trend=trend)  # type: ignore[arg-type]
         result = run(data, rule, options, out, [config] if config else [], progress)
-    show(*bin_tables(result))
+    show(*bin_tables(_typed(result)))
+
+
+def _typed(result: Any) -> Any:  # TEMPORARY: until api.bins returns its BinTables as they are
+    from types import SimpleNamespace as Fields
+
+    if not isinstance(result, dict):
+        return result
+    return Fields(**result | {key: [Fields(**column) for column in result[key]] for key in ("columns", "left_out")})
 
 
 @app.command()
 def export(
     model: ModelFile,
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="sql, pmml or xlsx.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"{', '.join(EXPORTERS)}.")],
     dialect: Annotated[
         str, typer.Option(metavar="D", help="duckdb, sqlite, postgres, mysql, spark or hive.")
     ] = "duckdb",
@@ -164,21 +182,20 @@ def export(
 ) -> None:
     """Write a model as SQL, PMML or an Excel workbook."""
     from foldwise.data.writing.atomic import refuse_overwrite, write_files
-    from foldwise.scoring.model_file import model_path
-    from foldwise.scoring.predictor import load
+    from foldwise.scoring.model_file import model_path, read
 
-    check_choice("format", to, ("sql", "pmml", "xlsx"))
-    loaded = load(model)
-    if to == "xlsx":
-        content, out = loaded.to_xlsx(), out or Path("model.xlsx")
+    exporter = find_exporter(to)
+    content = exporter(read(model), dialect=dialect, table=table)
+    if exporter.is_text:
+        content = content.rstrip().encode() + b"\n"
     else:
-        content = (loaded.to_sql(dialect, table) if to == "sql" else loaded.to_pmml()).rstrip().encode() + b"\n"
+        out = out or Path(f"model{exporter.suffix}")
     if out is None:
         sys.stdout.buffer.write(content)
         return
     refuse_overwrite([out], [model_path(model)])
     write_files({out: content})
-    note(f"Wrote {out}")
+    note(Message("wrote_file", out=out))
 
 
 def main() -> None:
@@ -194,18 +211,18 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except FoldwiseError as error:
-        _stop(f"Error: {error}", BAD_INPUT)
+        _stop(error)
     except MemoryError:
-        _stop("Error: there is not enough memory; stream the table with a limit such as --memory 2GB.", BAD_INPUT)
+        _stop(Message("out_of_memory"))
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries the failed write again at exit
-        _stop(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", BAD_INPUT)
+        _stop(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:  # Typer's answer to Ctrl-C
-            note("Interrupted; earlier output is unchanged.")
+            note(Message("interrupted"))
         raise
 
 
-def _stop(message: str, status: int) -> None:
-    note(message)
-    sys.exit(status)
+def _stop(error: object) -> None:
+    note(Message("command_failed", error=error))
+    sys.exit(BAD_INPUT)

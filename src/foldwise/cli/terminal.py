@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from foldwise.errors import printable
+from foldwise.messages.message import Message
 from foldwise.study.progress import Progress
 
 
-def note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+def note(message: object) -> None:
+    print(printable(str(message)), file=sys.stderr, flush=True)
 
 
 def show(*parts: Any) -> None:
@@ -23,21 +24,21 @@ def show(*parts: Any) -> None:
 
 
 class _Lines(Progress):
-    def note(self, message: str) -> None:
+    def note(self, message: Message) -> None:
         note(message)
 
-    def begin(self, work: str, steps: int | None = None) -> None:
+    def begin(self, stage: Message, steps: int | None = None) -> None:
         if steps:
-            note(f"{work}…")
+            note(f"{stage}…")
 
 
 class _Bar(_Lines):
     def __init__(self, bar: Any) -> None:
-        self._bar, self._task = bar, bar.add_task("Starting", total=None)
+        self._bar, self._task = bar, bar.add_task(str(Message("stage_starting")), total=None)
 
-    def begin(self, work: str, steps: int | None = None) -> None:
+    def begin(self, stage: Message, steps: int | None = None) -> None:
         self._bar.remove_task(self._task)
-        self._task = self._bar.add_task(work, total=steps)
+        self._task = self._bar.add_task(str(stage), total=steps)
 
     def advance(self) -> None:
         self._bar.advance(self._task)
@@ -47,7 +48,7 @@ class _Bar(_Lines):
 def showing_progress() -> Iterator[Progress]:
     from foldwise.blocks.compiled import on_compiling
 
-    with on_compiling(lambda: note("Compiling the fast code for this machine. This happens once, after installing.")):
+    with on_compiling(lambda: note(Message("compiling"))):
         if not sys.stderr.isatty():
             yield _Lines()
             return

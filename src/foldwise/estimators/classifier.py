@@ -1,7 +1,7 @@
 """`fw.Classifier`: the search of `fit` as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from numbers import Integral
@@ -20,30 +20,27 @@ from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.blocks.threads import limited_to
 from foldwise.checks.dependence import as_given
 from foldwise.checks.review import Checks
-from foldwise.checks.units import by_group
 from foldwise.core.model import Model, decide
 from foldwise.core.table import Rows, Table
+from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.roles import Roles
 from foldwise.data.inference.training import Training, training_from
 from foldwise.data.parsing.apply import as_table
 from foldwise.errors import FoldwiseWarning
 from foldwise.estimators.cv_results import cv_results
 from foldwise.estimators.inputs import read_classes, read_features
+from foldwise.messages.message import Message
 from foldwise.metrics.confusion import ratio
-from foldwise.metrics.effective_rows import EffectiveRows
-from foldwise.metrics.positive import positive_class
-from foldwise.prepare.packed import PackedTable, pack
+from foldwise.prepare.packed import PackedTable
 from foldwise.scoring.predictor import Predictor
-from foldwise.search.branch import Task
 from foldwise.search.grid import Grid, explicit_grid, grid_for
-from foldwise.search.held_out import LOG_LOSS, Fitted, Scorer, named_scorer, predicted
-from foldwise.search.parts import census
-from foldwise.search.runner import Search, search
-from foldwise.search.schedule import Splitting, feasible_schedule
-from foldwise.search.splits import Folds, from_indices, usable
-from foldwise.search.threshold import ThresholdGoal, goal_for, threshold_for, with_threshold
+from foldwise.search.held_out import LOG_LOSS, Fitted, Scorer, predicted
+from foldwise.search.schedule import Splitting
+from foldwise.search.splits import Folds
 from foldwise.settings.options import Options, column_settings
+from foldwise.study.columns import reason_in_words
 from foldwise.study.findings import about_search
+from foldwise.study.procedure import IndexSplits, Selection, set_up
 from foldwise.study.reviewed import Reviewed, reviewed
 from foldwise.study.splitting import split_in_words
 
@@ -57,18 +54,51 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    grid : a dict or list of dicts over numeric, categorical, bins, penalty, l1_ratio, C and solver. A key left out
-        means zscore, onehot, l2, and a range of C derived from the data. None is the default search of `fit`.
-    estimator : any scikit-learn classifier, in place of logistic regression. Its parameters become grid keys.
-    cv : None for five stratified folds that keep dependent rows together; else whatever GridSearchCV takes.
-    scoring : a scikit-learn scorer or its name. None is log loss, or accuracy for an estimator with no probabilities.
-    goal : such as "f1" or "recall>=0.9". With None, `predict` gives the most probable class.
-    confidence : how sure a >= goal must be.
-    positive : the class that the goal, `threshold_` and `oof_scores_` are about; by default 1, true or the rarer one.
-    text : the columns that hold free text.
-    columns : settings for single columns, as in a config file.
-    n_jobs : threads; None is every core.
-    random_state : decides the default folds, and seeds scikit-learn's solvers.
+    grid : dict or list of dict, optional
+        Over numeric, categorical, bins, penalty, l1_ratio, C and solver. A key left out means zscore, onehot, l2, and
+        a range of C derived from the data. None is the default search of `fit`.
+    estimator : scikit-learn classifier, optional
+        In place of logistic regression. Its parameters become grid keys.
+    cv : int, splitter or iterable, optional
+        Whatever GridSearchCV takes. None is five stratified folds that keep dependent rows together.
+    scoring : str or callable, optional
+        A scikit-learn scorer. None is log loss, or accuracy for an estimator with no probabilities.
+    goal : str, optional
+        Such as "f1" or "recall>=0.9". With None, `predict` gives the most probable class.
+    confidence : float, default=0.9
+        How sure a >= goal must be.
+    positive : label, optional
+        The class that the goal, `threshold_` and `oof_scores_` are about. By default 1 (beside 0 or -1) or true, else
+        the rarer of two.
+    text : str or list of str, default=()
+        The columns that hold free text.
+    columns : dict, optional
+        Settings for single columns, as in a config file.
+    n_jobs : int, optional
+        Threads. None is every core.
+    random_state : int or RandomState, default=0
+        Decides the default folds, and seeds scikit-learn's solvers.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`.
+    positive_ : label or None
+        The positive class.
+    best_params_, best_score_, best_index_, best_estimator_, n_splits_
+        As in GridSearchCV.
+    cv_results_ : dict
+        As in GridSearchCV, with `tied`, `status` and `note` too.
+    oof_scores_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
+        The winner's out-of-fold probabilities; NaN for a row that no fold tested.
+    threshold_ : float or None
+        A row is positive from this probability up.
+    goal_met_ : bool
+        Whether the data supports the goal.
+    model_ : Predictor or None
+        The model to save or export; None with `estimator`.
+    estimator_ : scikit-learn classifier or None
+        The fitted copy of `estimator`.
     """
 
     def __init__(
@@ -99,80 +129,87 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search the grid, refit the winner on all the rows, and set its threshold.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value stay on one side of every split.
+
+        Returns
+        -------
+        self
+        """
         grid, X = self._grid(), read_features(self, X, reset=True, sparse=True).data
         self.classes_, labels, weights = read_classes(self, y, sample_weight, X.shape[0])
+        options = self._options()
+        with limited_to(self.n_jobs), single_threaded_blas(), quiet_folds():
+            table = self._reviewed(X, y, labels, weights, groups, grid)
+            _warn(_losses(table.training))
+            procedure = set_up(table, grid, options, self._splits(X, labels, groups, options.seed))
+            data, schedule, training = procedure.task.data, procedure.schedule, table.training
+            if schedule.dependence.is_inferred or table.review.made_up:
+                _warn([Message("classifier_split", split=split_in_words(schedule.dependence, table.review.made_up))])
+            self.positive_ = None if data.positive is None else self.classes_[data.positive]
+            self._positive = data.positive
+            self._threshold: float | None = None
+            self._kinds, self._names, self._schema = training.kinds, training.source.columns, training.schema
+            # A table of counts is expanded, so several rows of the search may come from one row of X.
+            origins = table.weighting.expansion.origins() if table.weighting.expansion else np.arange(len(labels))
+            if callable(self.scoring):
+                scorer = self._callable_scorer(data, X, labels, sample_weight, origins)
+                procedure = replace(procedure, task=replace(procedure.task, scorer=scorer))
+            selection = procedure.run(schedule.final, data.everything, with_judgement=grid.is_default)
+            self._store(selection, data, schedule.final, origins)
+        if selection.threshold and not self.goal_met_:
+            _warn([selection.threshold.message])
+        _warn(finding.message for finding in about_search(selection.search))
+        return self
+
+    def _options(self) -> Options:
         is_whole = isinstance(self.random_state, Integral)
         seed = int(self.random_state if is_whole else check_random_state(self.random_state).randint(2**31))
-        with limited_to(self.n_jobs), single_threaded_blas(), quiet_folds():
-            text = [self.text] if isinstance(self.text, str) else self.text
-            roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
-            training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
-            if groups is not None:
-                codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
-                training = replace(training, blocks=training.blocks.map(_with_groups, codes))
-            table = self._reviewed(training, grid, has_groups=groups is not None)
-            training, weighting = table.training, table.weighting
-            _warn_of_losses(training)
-            positive = positive_class(training.classes, training.class_weights, self.positive)
-            goal = goal_for(self.goal, positive)
-            self.positive_ = None if positive is None else self.classes_[positive]
-            self._positive = positive
-            self._threshold: float | None = None
-            self.goal_met_ = True
-            self._kinds, self._names, self._schema = training.kinds, training.source.columns, training.schema
-            origins = weighting.expansion.origins() if weighting.expansion else np.arange(len(labels))
-            data, folds, evidence = self._split(table, X, labels, groups, seed)
-            scorer = self._scorer(data, X, labels, sample_weight, origins)
-            task = Task(data, training.target, training.classes, training.roles.columns, scorer, seed=seed)
-            found = search(task, weighting.scaled_grid(grid), folds, data.everything, grid.is_default)
-            (self._fitted,) = found.refit.models()
-            if goal:
-                evidence = evidence or census(training.blocks, by_group, training.class_rows).evidence(
-                    training.class_weights
-                )
-                self._aim_at(ThresholdGoal(goal, self.confidence, evidence), task, found, folds)
-            self._keep(weighting.restated(found), data, folds, origins)
-        return self
+        named = None if callable(self.scoring) else self.scoring
+        scoring = named or (LOG_LOSS if _gives_probabilities(self) else "accuracy")
+        return Options(positive=self.positive, goal=self.goal, confidence=self.confidence, scoring=scoring, seed=seed)
 
     def _grid(self) -> Grid:
         if self.grid is None and self.estimator is None:
             return grid_for(Options())
         return explicit_grid({} if self.grid is None else self.grid, self.estimator)
 
-    def _reviewed(self, training: Training, grid: Grid, has_groups: bool) -> Reviewed:
-        """A given splitter splits the rows of X as they are, and a given grid treats its columns as it says."""
+    def _reviewed(
+        self, X: Any, y: Any, labels: np.ndarray, weights: np.ndarray | None, groups: Any, grid: Grid
+    ) -> Reviewed:
+        text = [self.text] if isinstance(self.text, str) else self.text
+        roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
+        training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
+        if groups is not None:
+            codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
+            training = replace(training, blocks=training.blocks.map(_with_groups, codes))
+        # A given splitter splits the rows of X as they are, and a given grid treats its columns as it says.
         checks = Checks(dependence=self.cv is None, leaks=False, codes=grid.is_default)
         # Another estimator's parameters are meant for the weights as they were given.
         in_unit, may_expand = self.estimator is None, self.cv is None
-        return reviewed(training, as_given(training, has_groups), checks, in_unit, may_expand)
+        return reviewed(training, as_given(training, groups is not None), checks, in_unit, may_expand)
 
-    def _split(
-        self, table: Reviewed, X: Any, labels: np.ndarray, groups: Any, seed: int
-    ) -> tuple[PackedTable, Folds, EffectiveRows | None]:
-        training, review = table.training, table.review
+    def _splits(self, X: Any, labels: np.ndarray, groups: Any, seed: int) -> Splitting | IndexSplits:
         if self.cv is None:
-            how = Splitting(has_outer=False, seed=seed)
-            data, plan = feasible_schedule(training, review.dependence, self._positive, how)
-            split = split_in_words(plan.dependence, review.made_up)
-            if plan.dependence.is_inferred or review.made_up:
-                warnings.warn(f"{split} Give cv to split otherwise.", FoldwiseWarning, stacklevel=3)
-            return data, plan.final, plan.evidence
+            return Splitting(has_outer=False, seed=seed)
         # scikit-learn's own reading of a number would let groups straddle the folds.
         is_grouped = groups is not None and isinstance(self.cv, Integral)
         splitter = StratifiedGroupKFold(self.cv) if is_grouped else check_cv(self.cv, labels, classifier=True)
-        rule, folds = from_indices(list(splitter.split(X, labels, groups)), len(labels))
-        data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), self._positive, training.dates)
-        return data, usable(folds, data.part_weights, training.classes), None
+        return list(splitter.split(X, labels, groups))
 
-    def _scorer(
+    def _callable_scorer(
         self, data: PackedTable, X: Any, labels: np.ndarray, sample_weight: Any, origins: np.ndarray
-    ) -> Scorer | None:
-        """`origins` gives the row of X behind each row of `data`."""
-        if not callable(self.scoring):
-            return named_scorer(self.scoring or (LOG_LOSS if _gives_probabilities(self) else "accuracy"), data)
+    ) -> Scorer:
         parts, pieces = np.empty(data.rows, int), np.bincount(origins)
-        for order, own in data.blocks.each(lambda block: (block.order, block.parts)):
-            parts[order] = own
+        for order, block_parts in data.blocks.each(lambda block: (block.order, block.parts)):
+            parts[order] = block_parts
 
         def score(model: Fitted, test: np.ndarray) -> float:
             twin, rows = copy(self), origins[test[parts]]
@@ -182,32 +219,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         return lambda models, tests: list(map(score, models, tests))
 
-    def _aim_at(self, aim: ThresholdGoal, task: Task, found: Search, folds: Folds) -> None:
-        threshold, _ = threshold_for(task, found, folds, task.data.everything, aim)
-        self._threshold, self.goal_met_ = threshold.value, threshold.met
-        if isinstance(self._fitted, Model):
-            self._fitted = with_threshold(self._fitted, threshold, aim)
-        if not threshold.met:
-            warnings.warn(threshold.message, FoldwiseWarning, stacklevel=3)
-
-    def _keep(self, found: Search, data: PackedTable, folds: Folds, origins: np.ndarray) -> None:
-        for finding in about_search(found):
-            warnings.warn(finding.message, FoldwiseWarning, stacklevel=3)
+    def _store(self, selection: Selection, data: PackedTable, folds: Folds, origins: np.ndarray) -> None:
+        found, threshold, self._fitted = selection.search, selection.threshold, selection.model
+        self._threshold, self.goal_met_ = (threshold.value, threshold.met) if threshold else (None, True)
         self.threshold_ = 0.5 if self._threshold is None and data.classes == 2 else self._threshold
         self.best_params_, self.best_score_ = dict(found.winner.params), found.winner.score
         self.best_index_, self.n_splits_ = found.trials.index(found.winner), len(folds)
         self.cv_results_ = cv_results(found, len(folds))
         assert found.winner.fit is not None
         tested = predicted(data, found.winner.fit.models(), folds.test)
-        order, probabilities = (
-            origins[np.concatenate([one.order for one in tested])],
-            np.vstack([one.probabilities for one in tested]),
-        )
+        order = origins[np.concatenate([rows.order for rows in tested])]
+        probabilities = np.vstack([rows.probabilities for rows in tested])
         times = np.bincount(order, minlength=origins[-1] + 1)
-        means = [
-            ratio(np.bincount(order, probabilities[:, one], len(times)), times)
-            for one in ([self._positive] if data.classes == 2 else range(data.classes))
-        ]
+        wanted = [probabilities[:, self._positive]] if data.classes == 2 else list(probabilities.T)
+        means = [ratio(np.bincount(order, column, len(times)), times) for column in wanted]
         self.oof_scores_ = means[0] if data.classes == 2 else np.column_stack(means)
 
     @property
@@ -244,9 +269,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return self._probabilities(X)
 
     def predict(self, X: Any) -> np.ndarray:
+        """The positive class from `threshold_` up, else the most probable of the others.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         probabilities = self._probabilities(X)
         return self.classes_[decide(probabilities, self._positive, self._threshold)]
 
@@ -256,15 +301,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _warn_of_losses(training: Training) -> None:
+def _losses(training: Training) -> Iterator[Message]:
+    yield from training.notes
     left_out = [
-        f"{one.name!r} ({one.reason})" for one in training.columns if one.reason not in (None, "constant", "empty")
+        Message("name_with_reason", name=repr(column.name), reason=reason_in_words(column.reason))
+        for column in training.columns
+        if column.reason and column.reason not in (Reason.CONSTANT, Reason.EMPTY)
     ]
-    messages = list(training.notes)
     if left_out:
-        messages.append(f"Left out {', '.join(left_out)}; a `kind` in `columns` overrides.")
+        yield Message("classifier_left_out", columns=", ".join(map(str, left_out)))
+
+
+def _warn(messages: Iterable[Message | None]) -> None:
     for message in messages:
-        warnings.warn(message, FoldwiseWarning, stacklevel=3)
+        warnings.warn(str(message), FoldwiseWarning, stacklevel=3)
 
 
 def _with_groups(rows: Rows, codes: np.ndarray) -> Rows:

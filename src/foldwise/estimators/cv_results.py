@@ -13,7 +13,7 @@ def cv_results(search: Search, folds: int) -> dict[str, Any]:
     trials = search.trials
     is_scored = [trial.status == "scored" for trial in trials]
     scores = np.array(
-        [one.scores if scored else np.full(folds, np.nan) for one, scored in zip(trials, is_scored, strict=True)]
+        [trial.scores if scored else np.full(folds, np.nan) for trial, scored in zip(trials, is_scored, strict=True)]
     )
     means = np.where(is_scored, [trial.score for trial in trials], np.nan)
     worst_last = np.where(is_scored, -means.round(12), np.inf)
@@ -26,8 +26,8 @@ def cv_results(search: Search, folds: int) -> dict[str, Any]:
         "std_test_score": np.where(is_scored, [trial.spread for trial in trials], np.nan),
         "rank_test_score": np.searchsorted(np.sort(worst_last), worst_last) + 1,
         "tied": np.array(
-            [scored and is_tied(one, search.winner) for one, scored in zip(trials, is_scored, strict=True)]
+            [scored and is_tied(trial, search.winner) for trial, scored in zip(trials, is_scored, strict=True)]
         ),
         "status": [trial.status for trial in trials],
-        "note": [trial.note for trial in trials],
+        "note": [str(trial.note or "") for trial in trials],
     }

@@ -44,5 +44,5 @@ def setting(value: Any) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    one.__name__: one for one in (figure, amount, percent, probability, quoted, extent, setting)
+    function.__name__: function for function in (figure, amount, percent, probability, quoted, extent, setting)
 }

@@ -1,109 +1,111 @@
 """The first screen in plain words: one verdict, and the few figures behind it."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple
 
+from foldwise.messages.message import Message
 from foldwise.report.formats import figure, percent, quoted
-from foldwise.report.wording import outcome_columns
+from foldwise.report.wording import basis, first_few, sentences
 from foldwise.settings.goal import parse_goal
+from foldwise.study.result import Estimate, Finding, Metric, Result, Shift
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
-_GRADES = ((0.9, "very good"), (0.8, "good"), (0.7, "fairly good"), (0.0, "weak"))  # by AUC
+_GRADES = ((0.9, "grade_very_good"), (0.8, "grade_good"), (0.7, "grade_fair"), (0.0, "grade_weak"))  # by AUC
+_GOAL_STATES: dict[str | bool | None, tuple[str, Tone]] = {
+    True: ("state_met", "good"),
+    False: ("state_not_met", "bad"),
+    "holds": ("state_holds", "good"),
+    "unclear": ("state_unclear", "warn"),
+    "fails": ("state_missed", "bad"),
+    None: ("state_not_checked", "plain"),
+}
 _STABLE_PSI = 0.1
-_MOST_NAMES = 8
+_whole_percent = partial(percent, digits=0)
 
 
 class Verdict(NamedTuple):
-    text: str
+    text: Message
     tone: Tone = "plain"
 
 
 class Tile(NamedTuple):
-    title: str
-    value: str
-    meaning: str
-    interval: str = ""
+    title: Message
+    value: Message | str
+    meaning: Message
+    interval: Message | str = ""
     tone: Tone = "plain"
 
 
-def verdict(result: dict[str, Any]) -> Verdict:
+def verdict(result: Result) -> Verdict:
     text, tone = _grade(result)
-    cautions = []
-    if missed := [row["class"] for row in result.get("per_class", []) if row["recall"] == 0]:
-        cautions.append(f"It never finds {_names(missed)}.")
-    if columns := outcome_columns(result):
-        subject = "records the outcome and was" if len(columns) == 1 else "record the outcome and were"
-        cautions.append(f"{_names(columns)} apparently {subject} left out; confirm that.")
-    return Verdict(" ".join([text, *cautions]), "warn" if cautions and tone != "bad" else tone)
+    cautions = [
+        Message(kind, names=first_few(map(quoted, names)), count=len(names))
+        for kind, names in (("verdict_never_finds", result.never_found), ("verdict_left_out", result.leaks))
+        if names
+    ]
+    return Verdict(sentences(text, *cautions), "warn" if cautions and tone != "bad" else tone)
 
 
-def _names(names: list[Any]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(map(quoted, names[:_MOST_NAMES])) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def _grade(result: dict[str, Any]) -> Verdict:
-    kinds, left_out = {finding["kind"] for finding in result["findings"]}, outcome_columns(result)
+def _grade(result: Result) -> Verdict:
+    kinds, left_out = {finding.kind for finding in result.findings}, result.leaks
     if "training_rows" in kinds:
-        share = percent(result["training_share"], 0)
-        return Verdict(f"These figures flatter the model: it was trained on {share} of these rows.", "bad")
-    if any(finding["kind"] == "leak" and finding["column"] not in left_out for finding in result["findings"]):
-        return Verdict("Check before trusting these figures: the data may give the answer away.", "bad")
-    auc = result["estimate"] and result["estimate"]["roc_auc"]
-    if not auc or auc["value"] is None:
-        lack = "hold too few of the classes" if auc else "have no labels"
-        moved = " The data has shifted since training." if "drift" in kinds else ""
-        return Verdict(f"These rows {lack}, so the model cannot be graded.{moved}", "warn" if moved else "plain")
-    if "no_skill" in kinds or auc["low"] <= 0.5:
-        return Verdict("The model is not clearly better than guessing.", "bad")
-    grade = next(words for least, words in _GRADES if auc["value"] >= least)
-    task = (
-        "telling the classes apart" if result["positive"] is None else f"picking out {quoted(result['positive'])} rows"
-    )
-    skill, goal = f"The model is {grade} at {task}", _goal(result)
-    if "skill_fell" in kinds and goal.tone != "bad":
-        return Verdict(f"{skill}, but clearly worse than when it was fitted.", "bad")
-    if goal.tone in ("bad", "warn"):
-        return Verdict(f"{skill}, but {'falls short of' if goal.tone == 'bad' else 'may miss'} the goal.", goal.tone)
-    if "drift" in kinds:
-        return Verdict(f"{skill}, but the data has shifted since training.", "warn")
-    if "few_positives" in kinds:
-        return Verdict(f"{skill}, but there are too few rows to be sure.", "warn")
-    text = f"{skill}, and meets the goal." if goal.tone == "good" else f"{skill}."
-    return Verdict(text, "warn" if grade == _GRADES[-1][1] else "good")
+        return Verdict(Message("verdict_training_rows", share=_whole_percent(result.training_share)), "bad")
+    if any(finding.kind == "leak" and finding.column not in left_out for finding in result.findings):
+        return Verdict(Message("verdict_leak"), "bad")
+    auc = result.estimate.roc_auc if result.estimate else None
+    if auc is None or auc.value is None or auc.low is None:
+        lack = Message("verdict_few_classes" if auc else "verdict_no_labels")
+        return Verdict(sentences(lack, Message("verdict_shifted")), "warn") if "drift" in kinds else Verdict(lack)
+    if "no_skill" in kinds or auc.low <= 0.5:
+        return Verdict(Message("verdict_no_skill"), "bad")
+    grade, goal = next(kind for least, kind in _GRADES if auc.value >= least), _goal(result).tone
+    task = "skill_at_classes" if result.positive is None else "skill_at_positive"
+    skill = Message(task, grade=Message(grade), label=result.positive)
+    reservations: list[tuple[bool, str, Tone]] = [
+        (goal == "bad", "verdict_goal_missed", "bad"),
+        ("skill_fell" in kinds, "verdict_skill_fell", "bad"),
+        (goal == "warn", "verdict_goal_unclear", "warn"),
+        ("drift" in kinds, "verdict_drift", "warn"),
+        ("few_positives" in kinds, "verdict_few_rows", "warn"),
+    ]
+    for applies, kind, tone in reservations:
+        if applies:
+            return Verdict(Message(kind, skill=skill), tone)
+    text = Message("verdict_goal_met" if goal == "good" else "verdict_skill", skill=skill)
+    return Verdict(text, "warn" if grade == "grade_weak" else "good")
 
 
-def tiles(result: dict[str, Any]) -> Iterator[Tile]:
-    if result["estimate"]:
-        yield from _performance(result["estimate"], result["positive"], result.get("fit_estimate") or {})
-    if result["threshold"]["value"] is not None and result["threshold"]["goal"]:
+def tiles(result: Result) -> Iterator[Tile]:
+    if result.estimate:
+        yield from _performance(result.estimate, result.positive, (result.fit_estimate or {}).get("roc_auc"))
+    if result.threshold.value is not None and result.threshold.goal:
         yield _goal(result)
-    if drift := result.get("drift"):
-        status = drift_status(drift["score"], result)
-        meaning = f"The spread of scores against training: PSI {figure(drift['score']['psi'])}."
-        yield Tile("Score drift", status.text, meaning, tone=status.tone)
+    if result.drift:
+        state, tone = drift_status(result.drift.score, result)
+        yield Tile(Message("tile_drift"), state, Message("means_drift", psi=figure(result.drift.score.psi)), tone=tone)
 
 
-def finding_tone(finding: dict[str, Any], result: dict[str, Any]) -> Tone:
-    if finding["kind"] == "goal":
+def finding_tone(finding: Finding, result: Result) -> Tone:
+    if finding.kind == "goal":
         return _goal(result).tone
-    if finding["kind"] == "leak" and finding["column"] in outcome_columns(result):
+    if finding.kind == "leak" and finding.column in result.leaks:
         return "warn"
-    return "bad" if finding["kind"] in ("leak", "no_skill", "training_rows", "skill_fell") else "warn"
+    return "bad" if finding.kind in ("leak", "no_skill", "training_rows", "skill_fell") else "warn"
 
 
-def drift_status(shift: dict[str, Any], result: dict[str, Any]) -> Verdict:
-    if any(one["kind"] == "drift" and one["column"] == shift["name"] for one in result["findings"]):
-        return Verdict("Shifted", "bad")
-    if shift["psi"] >= _STABLE_PSI + shift["psi_by_chance"]:
-        return Verdict("Moving", "warn")
-    return Verdict("Stable", "good")
+def drift_status(shift: Shift, result: Result) -> Verdict:
+    if any(finding.kind == "drift" and finding.column == shift.name for finding in result.findings):
+        return Verdict(Message("state_shifted"), "bad")
+    if shift.psi >= _STABLE_PSI + shift.psi_by_chance:
+        return Verdict(Message("state_moving"), "warn")
+    return Verdict(Message("state_stable"), "good")
 
 
-def outcomes(result: dict[str, Any]) -> dict[str, float]:
+def outcomes(result: Result) -> dict[str, float]:
     """The confusion matrix as the positive class against the rest."""
-    matrix, at = result["confusion"], result["classes"].index(result["positive"])
+    matrix, at = result.confusion, result.classes.index(result.positive)
     others = matrix[:at] + matrix[at + 1 :]
     return {
         "caught": matrix[at][at],
@@ -113,55 +115,41 @@ def outcomes(result: dict[str, Any]) -> dict[str, float]:
     }
 
 
-def _performance(estimate: dict[str, Any], positive: object, fit_estimate: dict[str, Any]) -> Iterator[Tile]:
-    auc, label = estimate["roc_auc"], quoted(positive)
-    interval = "" if auc["value"] is None else f"{figure(auc['low'])} to {figure(auc['high'])}"
-    pair = "a class's own row" if positive is None else f"a {label} row"
-    meaning = f"AUC: how often {pair} outranks another. Guessing gets 0.5."
-    if before := fit_estimate.get("roc_auc"):
-        meaning += f" The fit estimated {figure(before['value'])}."
-    rows = "rows, by weight," if estimate.get("weighted") else "rows"
-    yield Tile("How good", figure(auc["value"]), meaning, interval)
+def _performance(estimate: Estimate, positive: object, auc_in_fit: Metric | None) -> Iterator[Tile]:
+    rows = Message("unit_weighted_rows" if estimate.weighted else "unit_rows")
+
+    def tile(title: str, metric: Metric, meaning: str, shown: Callable[[float | None], str] = _whole_percent) -> Tile:
+        interval = (
+            "" if metric.value is None else Message("low_to_high", low=shown(metric.low), high=shown(metric.high))
+        )
+        return Tile(Message(title), shown(metric.value), Message(meaning, label=positive, rows=rows), interval)
+
+    auc = tile("tile_auc", estimate.roc_auc, "means_class_auc" if positive is None else "means_auc", figure)
+    before = Message("fit_estimated", auc=figure(auc_in_fit.value)) if auc_in_fit else None
+    yield auc._replace(meaning=sentences(auc.meaning, before))
     if positive is None:
-        yield _share("How often right", estimate["accuracy"], f"of {rows} are given the right class (accuracy).")
-        yield _share("Typical class", estimate["recall"], f"of a class's {rows} are found, on average (recall).")
+        yield tile("tile_right", estimate.accuracy, "means_accuracy")
+        yield tile("tile_typical", estimate.recall, "means_class_recall")
     else:
-        yield _share("What it catches", estimate["recall"], f"of {label} {rows} are flagged (recall).")
-        meaning = f"of flagged {rows} are {label} (precision); the rest are false alarms."
-        yield _share("How often right", estimate["precision"], meaning)
+        yield tile("tile_caught", estimate.recall, "means_recall")
+        yield tile("tile_right", estimate.precision, "means_precision")
 
 
-def _share(title: str, metric: dict[str, Any], meaning: str) -> Tile:
-    interval = "" if metric["value"] is None else f"{percent(metric['low'], 0)} to {percent(metric['high'], 0)}"
-    return Tile(title, percent(metric["value"], 0), meaning, interval)
-
-
-def _goal(result: dict[str, Any]) -> Tile:
-    threshold = result["threshold"]
-    goal = parse_goal(threshold["goal"] or "f1")
-    if goal.kind == "cost":
-        return Tile("Goal", "Least cost", f"The threshold counts one miss as {goal.value:g} false alarms.")
+def _goal(result: Result) -> Tile:
+    threshold, title = result.threshold, Message("tile_goal")
+    goal = parse_goal(threshold.goal or "f1")
+    if goal.kind == "f1":
+        return Tile(title, Message("state_best_f1"), Message("means_f1_goal"))
     if goal.value is None:
-        aim = "balances misses against false alarms" if goal.kind == "f1" else "aims for the fewest mistakes"
-        return Tile("Goal", f"Best {'F1' if goal.kind == 'f1' else goal.kind}", f"The threshold {aim}.")
-    least = f"at least {100 * goal.value:g}%"
-    aim = (
-        f"Catch {least} of {quoted(result['positive'])} rows"
-        if goal.kind == "recall"
-        else f"Have {least} of flags right"
+        return Tile(title, Message("state_best_accuracy"), Message("means_accuracy_goal"))
+    if goal.kind == "cost":
+        return Tile(title, Message("state_least_cost"), Message("means_cost", cost=goal.value))
+    meaning = Message(
+        "means_recall_goal" if goal.kind == "recall" else "means_precision_goal",
+        percent=100 * goal.value,
+        label=result.positive,
+        basis=basis(bool(result.estimate and result.estimate.weighted)),
+        confidence=Message("with_confidence", percent=100 * (threshold.confidence or 0)) if result.chosen else "",
     )
-    if result["estimate"] and result["estimate"].get("weighted"):
-        aim += " by weight"
-    if "chosen" not in result:
-        states: dict[str | None, Verdict] = {
-            "holds": Verdict("Holds", "good"),
-            "unclear": Verdict("Unclear", "warn"),
-            "fails": Verdict("Missed", "bad"),
-            None: Verdict("Not checked"),
-        }
-        state = states[threshold.get("verdict")]
-        return Tile("Goal", state.text, f"{aim}.", tone=state.tone)
-    aim += f", with {100 * threshold['confidence']:g}% confidence."
-    if not threshold["met"]:
-        return Tile("Goal", "Not met", aim, tone="bad")
-    return Tile("Goal", "Met", aim, tone="good")
+    state, tone = _GOAL_STATES[threshold.met if result.chosen else threshold.verdict]
+    return Tile(title, Message(state), meaning, tone=tone)

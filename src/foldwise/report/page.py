@@ -4,24 +4,24 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldwise.core.model import Model
 from foldwise.report import charts, formats, overview, wording
 from foldwise.report.slider import slider
+from foldwise.study.columns import reason_in_words
+from foldwise.study.result import Result
 
 
-def render(result: dict[str, Any], model: Model) -> str:
-    """`result` is the content of result.json, from `fit` or from `evaluate`."""
+def render(result: Result, model: Model) -> str:
     page = _environment().get_template("page.html")
     return page.render(
         result=result,
         model=model,
-        positive=result["positive"],
-        is_fit="chosen" in result,
-        amounts="weight" if wording.is_weighted(result) else "rows",
+        positive=result.positive,
+        is_fit=result.chosen is not None,
+        amounts="weight" if result.is_weighted else "rows",
     )
 
 
@@ -39,7 +39,7 @@ def _environment() -> Environment:
         (files("foldwise.report") / "templates" / name).read_text(encoding="utf-8") for name in ("page.css", "page.js")
     )
     script_hash = b64encode(sha256(script.encode()).digest()).decode()
-    environment.filters |= formats.FILTERS
+    environment.filters |= formats.FILTERS | {"reason": reason_in_words}
     environment.globals |= {"style": style, "script": script, "script_hash": script_hash}
     environment.globals |= {"charts": charts, "overview": overview, "wording": wording, "slider": slider}
     return environment

@@ -1,11 +1,11 @@
 """The threshold slider: a chart, and the text to show at each stop, so that the page's script calculates nothing."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from foldwise.report.charts import share_axis
 from foldwise.report.formats import amount, percent, probability
 from foldwise.report.plot import Axis, Chart, Series, plot
+from foldwise.study.result import Curves
 
 _RARE = 0.05  # with a threshold below this, all that matters would be squeezed against the edge of a linear axis
 
@@ -13,12 +13,12 @@ _RARE = 0.05  # with a threshold below this, all that matters would be squeezed 
 @dataclass(frozen=True)
 class Slider:
     chart: Chart
-    stops: list[dict[str, Any]]  # by rising threshold
+    stops: list[dict[str, str | float]]  # by rising threshold
     start: int  # the stop that flags the rows nearest to those that the model's threshold does
 
 
-def slider(curve: dict[str, Any], chosen: float) -> Slider:
-    thresholds = curve["threshold"]  # falling
+def slider(curve: Curves, chosen: float) -> Slider:
+    thresholds = curve.threshold  # falling
     axis = Axis("Threshold", logarithmic=True) if chosen < _RARE else Axis("Threshold", includes=(0.0, 1.0))
     low, high = axis.place(thresholds[-1]), axis.place(thresholds[0])
     stops = [
@@ -27,8 +27,8 @@ def slider(curve: dict[str, Any], chosen: float) -> Slider:
     ]
     start = min(sum(threshold < chosen for threshold in thresholds), len(stops) - 1)
     lines = [
-        Series("recall: share caught", thresholds, curve["recall"]),
-        Series("precision: flags that are right", thresholds, curve["precision"], "series-1"),
+        Series("recall: share caught", thresholds, curve.recall),
+        Series("precision: flags that are right", thresholds, curve.precision, "series-1"),
         Series("the model's threshold", (chosen, chosen), (0, 1), "guide"),
         Series("", [thresholds[-1 - start]] * 2, (0, 1), "marker"),
     ]
@@ -37,12 +37,12 @@ def slider(curve: dict[str, Any], chosen: float) -> Slider:
     return Slider(chart, stops[::-1], start)
 
 
-def _stop(curve: dict[str, Any], at: int) -> dict[str, Any]:
-    caught, alarms = curve["true_positives"][at], curve["false_positives"][at]
-    counts = {"caught": caught, "missed": curve["positives"] - caught}
-    counts |= {"alarms": alarms, "passed": curve["negatives"] - alarms}
+def _stop(curve: Curves, at: int) -> dict[str, str | float]:
+    caught, alarms = curve.true_positives[at], curve.false_positives[at]
+    counts = {"caught": caught, "missed": curve.positives - caught}
+    counts |= {"alarms": alarms, "passed": curve.negatives - alarms}
     return {
-        "threshold": probability(curve["threshold"][at]),
+        "threshold": probability(curve.threshold[at]),
         **{name: amount(count) for name, count in counts.items()},
-        **{name: percent(curve[name][at]) for name in ("recall", "precision", "flagged_share")},
+        **{name: percent(getattr(curve, name)[at]) for name in ("recall", "precision", "flagged_share")},
     }

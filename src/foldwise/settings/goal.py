@@ -24,12 +24,9 @@ class Goal:
     def __post_init__(self) -> None:
         value = self.value or 0.0
         if self.kind == "cost" and not 0 < value < math.inf:
-            raise FoldwiseError("The cost of a miss must be above 0; cost=5 means that it costs five false alarms.")
+            raise FoldwiseError("cost_not_positive")
         if self.is_promise and not 0 < value <= 1:
-            raise FoldwiseError(
-                f"A {self.kind} goal must be above 0 and at most 1, not {value:g}; "
-                f"write it as '{self.kind}>=0.9' or '{self.kind}>=90%'."
-            )
+            raise FoldwiseError("goal_out_of_range", metric=self.kind, value=value)
 
     @property
     def is_promise(self) -> bool:
@@ -44,12 +41,9 @@ class Goal:
 def parse_goal(text: str) -> Goal:
     form = _FORM.fullmatch("".join(str(text).lower().replace("≥", ">=").split()))
     if form and _SIGNS.get(form["kind"]) == ">=" and not form["sign"]:
-        raise FoldwiseError(
-            f"The goal {text!r} needs a level, as in '{form['kind']}>=0.9'; "
-            "in a shell, keep the quotes, or > sends the output to a file."
-        )
+        raise FoldwiseError("goal_needs_level", text=text, metric=form["kind"])
     if not form or _SIGNS.get(form["kind"]) != (form["sign"] or ""):
-        raise FoldwiseError(f"Unknown goal {text!r}; write f1, accuracy, cost=5, 'precision>=0.8' or 'recall>=0.95'.")
+        raise FoldwiseError("unknown_goal", text=text)
     # Decimal keeps 99.9% from becoming 0.9990000000000001.
     value = float(Decimal(form["number"]) / (100 if form["percent"] else 1)) if form["number"] else None
     return Goal(cast(GoalKind, form["kind"]), value)

@@ -1,4 +1,4 @@
-"""What a model keeps of its training rows, so that `evaluate` can compare later rows with them."""
+"""What a model keeps of its training rows, so that `evaluate` can compare new rows with them."""
 
 import math
 
@@ -11,8 +11,6 @@ from foldwise.search.weights import Weighting
 from foldwise.study.profile import Profile
 from foldwise.study.sketch import sketch_rows
 
-_SKETCHED_ROWS = 3000
-
 
 def baseline(
     training: Training, weighting: Weighting, model: Model, profile: Profile, intervals: dict[str, Interval]
@@ -23,7 +21,7 @@ def baseline(
         weight_unit=weighting.unit,
         from_counts=weighting.is_counts,
         effective_rows=total if weighting.is_counts else total**2 / float(profile.squared_weights.sum()),
-        sketch=sketch_rows(training.blocks, model.kinds, weighting.is_counts, _SKETCHED_ROWS),
+        sketch=sketch_rows(training.blocks, model.kinds, weighting.is_counts),
         estimate={
             name: (float(interval.value), float(interval.low), float(interval.high))
             for name, interval in intervals.items()

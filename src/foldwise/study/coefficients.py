@@ -1,23 +1,16 @@
 """The coefficient table of a scorecard: one coefficient on each column's weight of evidence."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import ndtr
 
 from foldwise.core.model import Model
+from foldwise.messages.message import Message
 from foldwise.prepare.block import Layout, Packed
 from foldwise.prepare.packed import PackedTable
-
-CAVEAT = (
-    "A coefficient is the slope of the column's log-odds on its weight of evidence. "
-    "Standard errors and p-values are those of an unpenalised regression on fixed inputs. These bins and columns were "
-    "chosen with the target, which makes p-values too small, and the penalty pulls coefficients towards 0. Use them to "
-    "compare columns, not as tests. VIF is not affected: above 5, a column largely repeats others."
-)
+from foldwise.study.result import Coefficient, CoefficientTable
 
 
-def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -> dict[str, Any]:
+def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -> CoefficientTable:
     """Standard errors are those of a sandwich estimate, in which a weighted row is one draw."""
     assert model.positive is not None and model.baseline is not None
     counts = model.baseline.columns
@@ -35,10 +28,8 @@ def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -
         centred = woe - np.average(woe, weights=totals)
         slope = float((totals * centred) @ term.weights[:, 0] / (totals @ centred**2))
         p_value = 2 * ndtr(-abs(slope) / error)
-        rows.append(
-            {"column": term.name, "coefficient": slope, "standard_error": error, "p_value": p_value, "vif": inflation}
-        )
-    return {"rows": rows, "caveat": CAVEAT}
+        rows.append(Coefficient(term.name, slope, error, p_value, inflation))
+    return CoefficientTable(rows, Message("coefficient_caveat"))
 
 
 def _products(

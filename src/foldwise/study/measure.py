@@ -7,19 +7,20 @@ from foldwise.core.hashing import bucket_of
 from foldwise.core.model import Model
 from foldwise.core.table import Rows
 from foldwise.data.parsing.apply import Labelled
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.metrics.intervals import Interval, estimate
 from foldwise.metrics.outcome import Judge, Outcome
 from foldwise.search.parts import census
-from foldwise.study.findings import Finding
+from foldwise.study.result import Finding
 
 
-def measure(model: Model, labelled: Labelled) -> tuple[Outcome, dict[str, Interval]]:
+def measure(model: Model, labelled: Labelled) -> tuple[list[Outcome], dict[str, Interval]]:
     outcome = labelled.blocks.sum(_outcome, model, Judge(model.positive, model.threshold, labelled.rows))
     if not outcome.confusion.any():
-        raise FoldwiseError("Every labelled row has a weight of 0, so there is nothing to measure; check --weight.")
+        raise FoldwiseError("nothing_to_measure")
     evidence = census(labelled.blocks, by_group, labelled.class_rows).evidence(outcome.confusion.sum(axis=(0, 2)))
-    return outcome, estimate([outcome], model.positive, evidence.of_scores(outcome, model.positive))
+    return [outcome], estimate([outcome], model.positive, evidence.of_scores(outcome, model.positive))
 
 
 def _outcome(rows: Rows, model: Model, judge: Judge) -> Outcome:
@@ -31,6 +32,5 @@ def _outcome(rows: Rows, model: Model, judge: Judge) -> Outcome:
 def unseen_labels(labelled: Labelled) -> list[Finding]:
     if not labelled.unseen:
         return []
-    rows = sum(labelled.unseen.values())
-    message = f"{rows:,} rows have a label that training never saw ({listing(labelled.unseen)}), and were not scored."
+    message = Message("labels_not_scored", rows=sum(labelled.unseen.values()), labels=list(labelled.unseen))
     return [Finding("unseen_label", None, message)]

@@ -1,4 +1,4 @@
-"""Rows and groups of another table that the model was also trained on."""
+"""Rows and groups of a test table that are also in the training table. Both are at hand, so matches are exact."""
 
 from collections.abc import Collection, Iterator
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import uniform
-from foldwise.core.model import RowSketch
 from foldwise.core.table import Rows
 from foldwise.data.inference.training import Training
 from foldwise.data.parsing.apply import Labelled
-from foldwise.study.findings import Finding
-from foldwise.study.sketch import LABEL_BITS, row_keys, sketch_rows
+from foldwise.messages.message import Message
+from foldwise.study.result import Finding
+from foldwise.study.row_keys import LABEL_BITS, Smallest, row_keys, smallest_keys
 
 _MOST_ROWS, _MOST_GROUP_ROWS = 100_000, 500_000
 _LEAST_SHARE = 0.02
@@ -20,33 +20,28 @@ _MOST_RELABELLED = 0.1  # for each row that seems to be a copy
 
 
 def overlap(training: Training, test: Labelled, is_counts: bool) -> Iterator[Finding]:
-    sketch = sketch_rows(training.blocks, training.kinds, is_counts, _MOST_ROWS)
-    if share := training_share(sketch, test.blocks, training.kinds, is_counts):
-        message = f"{share:.0%} of the test rows are also training rows, so the estimate is too high; remove them."
-        yield Finding("leak", None, message)
+    sample = smallest_keys(training.blocks, training.kinds, is_counts, _MOST_ROWS)
+    if share := _copied_share(sample, test.blocks, training.kinds, is_counts):
+        yield Finding("leak", None, Message("test_rows_overlap", share=share))
     elif name := training.roles.group:
-        sample = _MOST_GROUP_ROWS / max(training.rows, test.rows)
-        trained, tested = (np.concatenate(list(table.blocks.each(_group_keys, sample))) for table in (training, test))
+        fraction = _MOST_GROUP_ROWS / max(training.rows, test.rows)
+        trained, tested = (np.concatenate(list(table.blocks.each(_group_keys, fraction))) for table in (training, test))
         shared = np.isin(tested, trained[trained > training.rows])  # a lower key stands for a row with no id
         if len(shared) and shared.mean() > _LEAST_SHARE:
-            message = (
-                f"{shared.mean():.0%} of the test rows share their {name!r} with training rows, so the estimate is "
-                "too high for new ones; keep each in one of the two tables."
-            )
-            yield Finding("leak", name, message)
+            yield Finding("leak", name, Message("test_groups_overlap", share=shared.mean(), name=name))
 
 
-def training_share(sketch: RowSketch, blocks: Blocks[Rows], columns: Collection[str], is_counts: bool) -> float:
-    """The share of these rows that the sketched table also holds; 0 where chance would explain it.
+def _copied_share(sample: Smallest, blocks: Blocks[Rows], columns: Collection[str], is_counts: bool) -> float:
+    """The share of these rows that the sampled table also holds; 0 where chance would explain it.
 
     Rows that training saw more than once are common, so meeting them again says nothing. By Good and Turing's
     estimate, a new row is one that training saw once, rather than never, with odds of twice the number of rows seen
     twice to the number seen once. Matches beyond those odds are copies.
     """
-    keys, repeats = np.frombuffer(sketch.keys, "<u8"), np.frombuffer(sketch.repeats, "<u4")
+    keys, repeats = sample.keys, sample.repeats.round()
     if not (len(keys) and columns):
         return 0.0
-    matches, novel, relabelled = blocks.sum(_matches, keys, sketch.is_complete, list(columns), is_counts)
+    matches, novel, relabelled = blocks.sum(_matches, keys, sample.is_complete, list(columns), is_counts)
     if not novel and np.array_equal(matches.round(), repeats):
         return 1.0
     singles, doubled = np.count_nonzero(repeats == 1), 2 * np.count_nonzero(repeats == 2)
@@ -67,7 +62,7 @@ def training_share(sketch: RowSketch, blocks: Blocks[Rows], columns: Collection[
 def _matches(
     rows: Rows, known: np.ndarray, is_complete: bool, columns: list[str], is_counts: bool
 ) -> tuple[np.ndarray, float, float]:
-    """Of the rows within the sketch's range: those with each known key, with none, and with another label only."""
+    """Of the rows within the sample's range: those with each known key, with none, and with another label only."""
     keys, repeats = row_keys(rows, columns, is_counts)
     if not is_complete:
         in_range = keys <= known[-1]
@@ -79,5 +74,5 @@ def _matches(
     return matches, float(repeats[~is_known].sum()), float(repeats[relabelled].sum())
 
 
-def _group_keys(rows: Rows, sample: float) -> np.ndarray:
-    return np.empty(0, np.uint64) if rows.groups is None else rows.groups[uniform(rows.groups) < sample]
+def _group_keys(rows: Rows, fraction: float) -> np.ndarray:
+    return np.empty(0, np.uint64) if rows.groups is None else rows.groups[uniform(rows.groups) < fraction]

@@ -1,92 +1,91 @@
-"""The procedure that makes a model, and the one way of measuring it: run all of it again inside each outer split."""
+"""The procedure that makes a model from a reviewed table. `fit` and `Classifier` both run it."""
 
-import operator
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.checks.units import by_group
 from foldwise.core.model import Model
-from foldwise.metrics.intervals import Interval, estimate, mean_auc
-from foldwise.metrics.outcome import Outcome
+from foldwise.core.points import PointScale
+from foldwise.errors import FoldwiseError
+from foldwise.linear.screening import Screen
+from foldwise.metrics.positive import positive_class
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold
-from foldwise.search.alignment import aligned
+from foldwise.prepare.packed import PackedTable, pack
 from foldwise.search.branch import Task
 from foldwise.search.grid import Grid
-from foldwise.search.held_out import Fitted, outcomes
-from foldwise.search.runner import STEPS, Search, search, side_by_side
-from foldwise.search.schedule import Schedule
-from foldwise.search.splits import Folds
-from foldwise.search.threshold import ThresholdGoal, threshold_for, with_threshold
-from foldwise.study.progress import Progress
+from foldwise.search.held_out import Fitted, named_scorer
+from foldwise.search.parts import census
+from foldwise.search.runner import Search, search
+from foldwise.search.schedule import Schedule, Splitting, feasible_schedule
+from foldwise.search.splits import Folds, from_indices, usable
+from foldwise.search.threshold import ThresholdGoal, goal_for, threshold_for, with_threshold
+from foldwise.settings.options import Options
+from foldwise.study.reviewed import Reviewed
+
+IndexSplits = Sequence[tuple[np.ndarray, np.ndarray]]  # train and test rows, as scikit-learn's splitters give them
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class Selection:
+    """What one run of the procedure chose."""
+
     search: Search
-    model: Model
+    model: Fitted
     threshold: Threshold | None = None
     out_of_fold: Ranking | None = None
 
 
-def choose_everywhere(
-    task: Task, grid: Grid, plan: Schedule, aim: ThresholdGoal | None, progress: Progress
-) -> list[Choice]:
-    """The choice made from all the rows, then the one made from each outer split's training rows."""
+@dataclass(frozen=True, eq=False)
+class Procedure:
+    table: Reviewed
+    task: Task
+    grid: Grid
+    schedule: Schedule
+    goal: ThresholdGoal | None
 
-    def choose(job: tuple[Grid, Folds, np.ndarray]) -> Choice:
-        own_grid, folds, train = job
-        found = search(task, own_grid, folds, train, with_judgement=True, step=progress.advance)
+    def run(
+        self, folds: Folds, train: np.ndarray, with_judgement: bool, step: Callable[[], None] = lambda: None
+    ) -> Selection:
+        """Search on the folds, refit the winner on the parts that `train` marks, and set its threshold."""
+        found = search(self.task, self.grid, folds, train, with_judgement, step)
         (model,) = found.refit.models()
-        assert isinstance(model, Model)
-        if aim is None:
-            return Choice(found, model)
-        threshold, ranking = threshold_for(task, found, folds, train, aim)
-        return Choice(found, with_threshold(model, threshold, aim), threshold, ranking)
-
-    contenders = replace(grid, candidates=[one for one in grid.candidates if not one.challenger])
-    jobs = [(grid, plan.final, task.data.everything)]
-    jobs += [(contenders, folds, train) for folds, train in zip(plan.inner, plan.outer.train, strict=True)]
-    progress.begin("Searching", STEPS * len(jobs))
-    return list(side_by_side(task.data, choose, jobs))
+        restated = self.table.weighting.restated(found)
+        if self.goal is None:
+            return Selection(restated, model)
+        threshold, out_of_fold = threshold_for(self.task, found, folds, train, self.goal)
+        if isinstance(model, Model):
+            model = with_threshold(model, threshold, self.goal)
+        return Selection(restated, model, threshold, out_of_fold)
 
 
-def checked_against(choice: Choice, aim: ThresholdGoal, intervals: dict[str, Interval]) -> Choice:
-    """A promise assumes that new rows are like the old. Where unseen rows clearly break it, it is withdrawn."""
-    goal, threshold = aim.goal, choice.threshold
-    if not (threshold and threshold.met and goal.is_promise and intervals[goal.kind].high < (goal.value or 0)):
-        return choice
-    message = (
-        f"The goal {goal} was met in tuning, but on unseen rows {goal.kind} is {intervals[goal.kind]}. "
-        "Those rows differ from the training rows, so the promise does not carry over."
-    )
-    return replace(choice, threshold=replace(threshold, met=False, promised=None, message=message))
+def set_up(table: Reviewed, grid: Grid, options: Options, splits: Splitting | IndexSplits) -> Procedure:
+    """Settle the positive class, the goal and the splits, before anything is fitted."""
+    training, classes = table.training, table.training.classes
+    positive = positive_class(classes, training.class_weights, options.positive)
+    goal = goal_for(options.goal, positive)
+    card = None
+    if options.scorecard:
+        if len(classes) > 2:
+            raise FoldwiseError("scorecard_classes", target=training.target, count=len(classes))
+        screen = Screen(options.min_iv, options.max_correlation, options.max_columns, tuple(training.roles.keep))
+        card = screen, PointScale(options.base_score, options.base_odds, options.pdo)
+    if isinstance(splits, Splitting):
+        data, schedule = feasible_schedule(training, table.review.dependence, positive, splits)
+    else:
+        data, schedule = _given_schedule(table, positive, splits)
+    scorer = named_scorer(options.scoring, data)
+    task = Task(data, training.target, classes, training.roles.columns, scorer, card, options.seed)
+    threshold_goal = ThresholdGoal(goal, options.confidence, schedule.evidence) if goal else None
+    return Procedure(table, task, table.weighting.scaled_grid(grid), schedule, threshold_goal)
 
 
-def cross_validated(task: Task, grid: Grid, folds: Folds) -> tuple[Fitted, float]:
-    """The model that one search makes, and the AUC of its folds on the rows that they held out."""
-    data = task.data
-    found = search(task, grid, folds, data.everything, with_judgement=True)
-    assert found.winner.fit is not None
-    return found.refit.models()[0], mean_auc(outcomes(data, found.winner.fit.models(), folds.test))
-
-
-def honest_estimate(
-    task: Task, plan: Schedule, final: Choice, outer: list[Choice]
-) -> tuple[list[Outcome], dict[str, Interval]]:
-    data, models = task.data, [one.model for one in outer]
-    seen = outcomes(data, models, plan.outer.test, [model.threshold for model in models])
-    independence = plan.evidence.of_scores(reduce(operator.add, seen), data.positive)
-    intervals = estimate(seen, data.positive, independence)
-    if final.threshold:
-        # The final model's own threshold may lie away from the splits', so the intervals are widened to cover it too.
-        alike = aligned(data, models, plan.outer.train, final.model, data.everything)
-        stand_ins = [alike]
-        if intervals["roc_auc"].low <= 0.5:  # with no skill, models differ at random, and only the final one will do
-            stand_ins.append([final.model] * len(models))
-        for others in stand_ins:
-            moved = outcomes(data, others, plan.outer.test, [final.threshold.value] * len(models))
-            for name, other in estimate(moved, data.positive, independence, ranked=False).items():
-                intervals[name] = intervals[name] if name == "log_loss" else intervals[name].covering(other)
-    return seen, intervals
+def _given_schedule(table: Reviewed, positive: int | None, splits: IndexSplits) -> tuple[PackedTable, Schedule]:
+    training = table.training
+    rule, folds = from_indices(splits, training.rows)
+    data = pack(training.blocks, rule, folds.train.shape[1], len(training.classes), positive, training.dates)
+    folds = usable(folds, data.part_weights, training.classes)
+    evidence = census(training.blocks, by_group, training.class_rows).evidence(training.class_weights)
+    return data, Schedule("test file", folds, folds[:0], [], evidence, table.review.dependence)

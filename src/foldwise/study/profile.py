@@ -39,7 +39,7 @@ def profile(data: PackedTable, model: Model, out_of_fold: Ranking | None) -> Pro
     partitions, score = _partitions(data, model), _score_bins(out_of_fold)
     score_counts, counts, effects, sizes, decided = data.blocks.sum(_sums, data.layout, model, partitions, score)
     columns = {name: Counts(partition, counts[name]) for name, partition in partitions.items()}
-    means = {name: effects[name] / np.where(one.totals > 0, one.totals, 1.0)[:, None] for name, one in columns.items()}
+    means = {name: effects[name] / np.where(bins.totals, bins.totals, 1.0)[:, None] for name, bins in columns.items()}
     importance = {name: float(size / data.part_weights.sum()) for name, size in sizes.items()}
     flagged = None if model.threshold is None else float(decided[model.positive] / decided.sum())
     squared_weights = data.blocks.sum(_squared_weights, data.classes)
@@ -64,25 +64,27 @@ def _partitions(data: PackedTable, model: Model) -> dict[str, Partition]:
     partitions: dict[str, Partition] = {}
     weights = None
     for name, kind in model.kinds.items():
-        own = next((term.partition for term in terms[name] if isinstance(term, Lookup)), None)
-        if own and len(terms[name]) == 1 and (1 < own.bins <= _MOST_BINS or model.scale):
-            partitions[name] = own
+        fitted = next((term.partition for term in terms[name] if isinstance(term, Lookup)), None)
+        if isinstance(fitted, Partition) and len(terms[name]) == 1 and (1 < fitted.bins <= _MOST_BINS or model.scale):
+            partitions[name] = fitted
         elif kind == "numeric":
             weights = data.sample.weights(everything) if weights is None else weights
-            rule = BinRule("quantile", special=own.special if isinstance(own, Intervals) else (), round_cuts=True)
+            rule = BinRule("quantile", special=fitted.special if isinstance(fitted, Intervals) else (), round_cuts=True)
             partitions[name] = learn_intervals(
                 rule, data.sample.distributions(data.layout.numeric[name], weights)[0], None, None
             )
-        elif isinstance(own, Groups):
-            partitions[name] = _commonest(own, data.layout.levels[name], count_levels(data, everything, [name])[0][0])
+        elif isinstance(fitted, Groups):
+            partitions[name] = _commonest(
+                fitted, data.layout.levels[name], count_levels(data, everything, [name])[0][0]
+            )
     return partitions
 
 
-def _commonest(own: Groups, levels: tuple[str, ...], by_level: np.ndarray) -> Groups:
-    if own.bins <= _MOST_BINS:
-        return own
+def _commonest(fitted: Groups, levels: tuple[str, ...], by_level: np.ndarray) -> Groups:
+    if fitted.bins <= _MOST_BINS:
+        return fitted
     size = dict(zip(levels, by_level.sum(axis=1).tolist(), strict=False))
-    groups = sorted(own.groups, key=lambda group: -sum(size.get(level, 0.0) for level in group))
+    groups = sorted(fitted.groups, key=lambda group: -sum(size.get(level, 0.0) for level in group))
     return Groups((*groups[: _MOST_BINS - 1], tuple(level for group in groups[_MOST_BINS - 1 :] for level in group)))
 
 

@@ -29,7 +29,7 @@ def reviewed(
 
     rows, weighting = for_search(listed, may_expand)
     if weighting.is_counts:
-        # Equal rows lie side by side there, though each is an observation of its own.
+        # Equal rows lie side by side there, though each is a separate observation.
         return Reviewed(review(rows, given, replace(checks, dependence=False)), weighting, replace(listed, reader=None))
     found = review(listed, given, checks)
     training, weighting = for_search(found.training, False)

@@ -3,47 +3,40 @@
 from dataclasses import replace
 
 from foldwise.checks.dependence import Dependence
-from foldwise.checks.review import Review
-from foldwise.errors import listing
-from foldwise.search.branch import Task
+from foldwise.messages.message import Message
 from foldwise.search.grid import Grid
 from foldwise.search.schedule import Splitting, schedule
-from foldwise.study.procedure import cross_validated
+from foldwise.study.nested import cross_validated
+from foldwise.study.procedure import Procedure, Selection
 
 
-def auc_if_independent(task: Task, grid: Grid, review: Review, how: Splitting) -> float:
-    """From the folds of one search. Without outer splits it is a shade high, which will do for this figure."""
-    data, plan = schedule(review.if_independent, Dependence(), task.data.positive, replace(how, has_outer=False))
-    return cross_validated(replace(task, data=data, scorer=None), grid, plan.final)[1]
+def auc_if_independent(procedure: Procedure, final: Selection, splitting: Splitting) -> float | None:
+    """From the folds of one search, so a shade high. None where the splits were shuffled anyway."""
+    task, review, winner = procedure.task, procedure.table.review, final.search.winner.candidate
+    if procedure.schedule.dependence.is_shuffled and not review.made_up:
+        return None
+    # Besides the winner only `smooth` is tried, as it is the best at memorising.
+    grid = Grid([tried for tried in procedure.grid.candidates if tried is winner or tried.recipe.numeric == "smooth"])
+    splitting = replace(splitting, has_outer=False)
+    data, shuffled = schedule(review.if_independent, Dependence(), task.data.positive, splitting)
+    return cross_validated(replace(task, data=data), grid, shuffled.final)[1]
 
 
-def split_in_words(dependence: Dependence, made_up: int) -> str:
-    units, sentences = dependence.units, []
-    alike = f"their labels and in {listing(units.alike, 3)}" if units.alike else "their labels"
+def split_in_words(dependence: Dependence, made_up: int) -> Message:
+    units, parts = dependence.units, []
+    alike = Message("alike_labels_and", names=units.alike) if units.alike else Message("alike_labels")
     if made_up:
-        sentences.append(f"{made_up:,} rows that oversampling made up, each between two others, were left out.")
+        parts.append(Message("split_made_up", count=made_up))
     if dependence.time is not None:
-        cause = ", as the label's rate changes along it" if dependence.is_trend else ""
-        sentences.append(
-            f"Later rows were tested by models of earlier ones, in the order of {dependence.time!r}{cause}."
-        )
-    if units.kind == "given":
-        sentences.append(f"Rows that share {units.column or 'a group'!r} stayed on one side of every split.")
-    elif units.kind == "key":
-        sentences.append(f"Rows that share {units.column!r} stayed on one side of every split, being alike in {alike}.")
-    elif units.kind == "fingerprint":
-        sentences.append(
-            f"Rows that agree on {listing(units.alike, 4)} stayed on one side of every split, as they are alike in "
-            "their labels too, like the rows of one customer."
-        )
-    elif units.kind == "clumps":
-        sentences.append(
-            f"Rows that are nearly equal in {listing(units.alike, 3)} stayed on one side of every split, as they are "
-            "alike in their labels too, like the parts of one lot."
-        )
-    elif units.kind == "stretches" and dependence.time is None:
-        order = "the file" if units.column is None else f"time, by {units.column!r},"
-        sentences.append(f"Long stretches of {order} were held out whole, as neighbouring rows are alike in {alike}.")
-    elif units.kind == "copies" and dependence.time is None:
-        sentences.append("Copies of a row stayed on one side of every split.")
-    return " ".join(sentences) or "The rows were shuffled."
+        parts.append(Message("split_by_trend" if dependence.is_trend else "split_by_time", time=dependence.time))
+    if units.kind != "rows" and (units.are_groups or dependence.time is None):
+        kinds = {
+            "given": "split_by_column" if units.column else "split_by_groups",
+            "key": "split_by_key",
+            "fingerprint": "split_by_fingerprint",
+            "clumps": "split_by_clumps",
+            "stretches": "split_time_stretches" if units.column else "split_file_stretches",
+            "copies": "split_by_copies",
+        }
+        parts.append(Message(kinds[units.kind], column=units.column, names=units.alike, alike=alike))
+    return Message("in_sequence", parts=parts) if parts else Message("split_shuffled")

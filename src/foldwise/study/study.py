@@ -1,48 +1,43 @@
 """From labelled rows to a model and everything that result.json says about it."""
 
 import operator
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator
 from functools import reduce
-from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from foldwise.checks.dependence import Dependence, as_given
+from foldwise.checks.dependence import as_given
 from foldwise.checks.review import Checks
 from foldwise.core.model import Model
-from foldwise.core.points import PointScale
 from foldwise.data.inference.training import Training
 from foldwise.data.parsing.apply import Labelled
-from foldwise.errors import FoldwiseError
-from foldwise.linear.screening import Screen
-from foldwise.metrics.positive import positive_class
-from foldwise.prepare.packed import PackedTable
+from foldwise.messages.message import Message
+from foldwise.metrics.outcome import Outcome
 from foldwise.prepare.recipe import Recipe
-from foldwise.search.branch import Task
 from foldwise.search.grid import Candidate, Grid, grid_for
-from foldwise.search.held_out import named_scorer
-from foldwise.search.schedule import Splitting, feasible_schedule
-from foldwise.search.threshold import ThresholdGoal, goal_for
+from foldwise.search.schedule import Splitting
 from foldwise.search.weights import expanded
+from foldwise.settings.goal import Goal
 from foldwise.settings.options import Options
 from foldwise.study import findings
 from foldwise.study.baseline import baseline
 from foldwise.study.coefficients import coefficients
 from foldwise.study.columns import describe_columns
-from foldwise.study.dominance import about_dominance, is_all_but_perfect
-from foldwise.study.findings import Finding
-from foldwise.study.leaderboard import described, leaderboard
+from foldwise.study.dominance import about_dominance
+from foldwise.study.leaderboard import leaderboard
 from foldwise.study.measure import measure, unseen_labels
+from foldwise.study.nested import nested_estimate, run_everywhere
 from foldwise.study.overlap import overlap
-from foldwise.study.performance import performance
-from foldwise.study.procedure import Choice, checked_against, choose_everywhere, honest_estimate
-from foldwise.study.profile import profile
+from foldwise.study.performance import table_weights, with_performance
+from foldwise.study.procedure import Procedure, Selection, set_up
+from foldwise.study.profile import Profile, profile
 from foldwise.study.progress import Progress
-from foldwise.study.result import versions
+from foldwise.study.result import NO_MESSAGE, Chosen, Decision, Estimate, Finding, Provenance, Result
+from foldwise.study.result_file import versions, with_nulls
 from foldwise.study.reviewed import Reviewed, reviewed
 from foldwise.study.splitting import auc_if_independent, split_in_words
-from foldwise.study.suspects import row_order, suspect_columns
+from foldwise.study.suspects import about_suspects
 
 
 def review_table(listed: Training, options: Options) -> Reviewed:
@@ -50,105 +45,35 @@ def review_table(listed: Training, options: Options) -> Reviewed:
     return reviewed(listed, as_given(listed), checks)
 
 
-def conduct(
-    table: Reviewed, test: Labelled | None, options: Options, progress: Progress
-) -> tuple[Model, dict[str, Any]]:
-    training, weighting, review, listed = table.training, table.weighting, table.review, table.listed
-    classes, roles = training.classes, training.roles
-    test, test_weighting = expanded(test, classes, weighting.is_counts) if test else (None, None)
-    positive = positive_class(classes, training.class_weights, options.positive)
-    goal = goal_for(options.goal or "f1", positive)
-    if options.scorecard and len(classes) > 2:
-        raise FoldwiseError(f"A scorecard needs two classes, but {training.target!r} has {len(classes)}; merge some.")
-    grid = weighting.scaled_grid(_with_challengers(grid_for(options), options))
-    how = Splitting(options.folds, options.holdout, test is None, options.seed)
-    data, plan = feasible_schedule(training, review.dependence, positive, how)
-    aim = ThresholdGoal(goal, options.confidence, plan.evidence) if goal else None
-    scorer = named_scorer(options.scoring, data)
-    task = Task(data, training.target, classes, roles.columns, scorer, _card(options, roles.keep), options.seed)
-    final, *outer = choose_everywhere(task, grid, plan, aim, progress)
-    # Side questions are answered by the winner alone, and by `smooth`, which is the best at memorising.
-    winner = final.search.winner.candidate
-    winner_alone = Grid([winner])
-    with_smooth = Grid([one for one in grid.candidates if one is winner or one.recipe.numeric == "smooth"])
-    final = replace(final, search=weighting.restated(final.search))
+def conduct(table: Reviewed, test: Labelled | None, options: Options, progress: Progress) -> tuple[Model, Result]:
+    """Run the procedure, measure it on the test table or else on outer splits, and describe the model."""
+    training, weighting = table.training, table.weighting
+    test, tested_weighting = expanded(test, training.classes, weighting.is_counts) if test else (None, weighting)
+    splitting = Splitting(options.folds, options.holdout, test is None, options.seed)
+    procedure = set_up(table, _grid(options), replace(options, goal=options.goal or "f1"), splitting)
+    final, *outer = run_everywhere(procedure, progress)
+    assert isinstance(final.model, Model)
 
-    progress.begin("Measuring")
+    progress.begin(Message("stage_measuring"))
+    outcomes, intervals = measure(final.model, test) if test else nested_estimate(procedure, final, outer)
+    summary = profile(procedure.task.data, final.model, final.out_of_fold)
+    recorded = baseline(training, weighting, final.model, summary, intervals)
+    model = replace(final.model, schema=training.schema, weight=training.roles.weight, baseline=recorded)
+
+    result = _described(procedure, final, model, summary, options)
+    result = with_performance(result, outcomes, intervals, procedure.schedule.method, tested_weighting)
+    assert result.estimate is not None
+    result.estimate.split = split_in_words(procedure.schedule.dependence, table.review.made_up)
     if test is None:
-        outcomes, intervals = honest_estimate(task, plan, final, outer)
-    else:
-        outcome, intervals = measure(final.model, test)
-        outcomes = [outcome]
-    final = checked_against(final, aim, intervals) if aim else final
-    seen = profile(data, final.model, final.out_of_fold)
-    kept = baseline(training, weighting, final.model, seen, intervals)
-    model = msgspec.structs.replace(final.model, schema=training.schema, weight=roles.weight, baseline=kept)
-    measured = performance(outcomes, intervals, plan.method, classes, positive, test_weighting or weighting)
-    is_shuffled = plan.dependence.is_shuffled and not review.made_up
-    measured["estimate"] |= {
-        "split": split_in_words(plan.dependence, review.made_up),
-        "if_independent": None if is_shuffled or test else auc_if_independent(task, with_smooth, review, how),
-    }
-
-    found = [findings.about_leak(leak, classes) for leak in review.leaks]
-    found += _about_suspects(data, table, plan.dependence)
-    if is_all_but_perfect(intervals["roc_auc"].value, len(classes)):
-        found.append(about_dominance(task, winner_alone, plan.final, seen.importance, intervals["roc_auc"].value))
-    found += findings.about_dependence(review.dependence, plan.dependence)
-    found += findings.about_estimate(intervals, measured["estimate"]["base_log_loss"])
-    found += _about_choices(final, options)
-    found += findings.about_classes(measured["per_class"])
-    found += findings.about_challengers(final.search, options.scoring)
-    independent_rows = training.class_weights * plan.evidence.rows
-    if test is None:
-        independent_rows = training.class_weights * plan.evidence.of_scores(reduce(operator.add, outcomes), positive)
-    copies = plan.dependence.copies if plan.dependence.time is None else 0
-    found += [*findings.about_rows(classes, independent_rows, copies), *findings.about_search(final.search)]
-    found += [*overlap(training, test, weighting.is_counts), *unseen_labels(test)] if test else []
-    return model, {
-        "target": training.target,
-        "classes": classes,
-        "positive": None if positive is None else classes[positive],
-        "rows": listed.rows,
-        "class_rows": listed.class_rows,
-        "weights": weighting.described(),
-        "unlabelled_rows": training.unlabelled,
-        "made_up_rows": review.made_up,
-        "chosen": {
-            key: value for key, value in described(final.search.winner).items() if value is not None or key == "C"
-        },
-        "threshold": _threshold(final, options) | {"flagged_share": seen.flagged_share},
-        **measured,
-        "findings": [asdict(one) for one in findings.gravest_first(found)],
-        "scoring": options.scoring,
-        "folds": len(plan.final),
-        "leaderboard": leaderboard(final.search),
-        "columns": describe_columns(training.columns, model, seen),
-        "coefficients": coefficients(data, model, seen.squared_weights) if model.scale and model.terms else None,
-        "data": {"files": [path.name for path in training.source.paths], "sha256": training.fingerprint},
-        "notes": [*training.source.notes, *training.notes, *weighting.notes()],
-        "settings": msgspec.to_builtins(options) | {"seed": options.seed},
-        "versions": versions(),
-    }
+        result.estimate.if_independent = auc_if_independent(procedure, final, splitting)
+    if procedure.goal:
+        result.threshold = _checked_promise(result.threshold, procedure.goal.goal, result.estimate)
+    result.findings = findings.gravest_first(_findings(procedure, final, summary, result, outcomes, test))
+    return model, with_nulls(result)
 
 
-def _about_suspects(data: PackedTable, table: Reviewed, dependence: Dependence) -> Iterator[Finding]:
-    """Not about what the user has vouched for or dropped, nor about an order that the splits already respect."""
-    roles, is_in_order = table.training.roles, dependence.time is not None or dependence.units.kind == "stretches"
-    settled = {*roles.keep, *roles.drop, *(table.training.dates if dependence.time else ())}
-    yield from suspect_columns(data.without(settled), table.training.classes)
-    if not (is_in_order or table.weighting.is_counts):
-        yield from row_order(data)
-
-
-def _card(options: Options, keep: Sequence[str]) -> tuple[Screen, PointScale] | None:
-    if not options.scorecard:
-        return None
-    screen = Screen(options.min_iv, options.max_correlation, options.max_columns, tuple(keep))
-    return screen, PointScale(options.base_score, options.base_odds, options.pdo)
-
-
-def _with_challengers(grid: Grid, options: Options) -> Grid:
+def _grid(options: Options) -> Grid:
+    grid = grid_for(options)
     if not options.challenger:
         return grid
     from foldwise.search.sklearn_models import challenger
@@ -159,17 +84,70 @@ def _with_challengers(grid: Grid, options: Options) -> Grid:
     return Grid(grid.candidates + extra, grid.is_default)
 
 
-def _threshold(final: Choice, options: Options) -> dict[str, Any]:
-    if final.threshold is None:
-        return {"value": None, "goal": options.goal or "f1", "met": True}
-    return {"goal": final.model.goal, "confidence": final.model.confidence, **asdict(final.threshold)}
+def _described(procedure: Procedure, final: Selection, model: Model, summary: Profile, options: Options) -> Result:
+    """The table, the search and the model, without the estimate and the findings."""
+    table, training, rows = procedure.table, procedure.table.training, leaderboard(final.search)
+    decision = Decision(None, options.goal or "f1", met=True)
+    if threshold := final.threshold:
+        promise = threshold.met, threshold.promised, threshold.positives_needed, threshold.message or NO_MESSAGE
+        decision = Decision(threshold.value, model.goal, model.confidence, *promise, summary.flagged_share)
+    winner = next(row for row in rows if row.chosen)
+    has_card = model.scale and model.terms
+    return Result(
+        target=training.target,
+        classes=list(training.classes),
+        positive=None if model.positive is None else training.classes[model.positive],
+        rows=table.listed.rows,
+        class_rows=table.listed.class_rows.tolist(),
+        weights=table_weights(table.weighting),
+        unlabelled_rows=training.unlabelled,
+        made_up_rows=table.review.made_up,
+        chosen=Chosen(**{name: getattr(winner, name) for name in Chosen.__struct_fields__}),
+        threshold=decision,
+        scoring=options.scoring,
+        folds=len(procedure.schedule.final),
+        leaderboard=rows,
+        columns=describe_columns(training.columns, model, summary),
+        coefficients=coefficients(procedure.task.data, model, summary.squared_weights) if has_card else None,
+        data=Provenance([path.name for path in training.source.paths], training.fingerprint),
+        notes=[*training.source.notes, *training.notes, *table.weighting.notes()],
+        settings=msgspec.to_builtins(options) | {"seed": options.seed},
+        versions=versions(),
+    )
 
 
-def _about_choices(final: Choice, options: Options) -> Iterator[Finding]:
-    if final.threshold and not final.threshold.met:
-        yield Finding("goal", None, final.threshold.message)
-    if any(one.cuts is not None or one.groups is not None for one in options.columns.values()):
-        message = (
-            "Some bins were given. If they were chosen by looking at these rows' labels, the estimate is a little high."
-        )
-        yield Finding("given_bins", None, message)
+def _checked_promise(decision: Decision, goal: Goal, estimate: Estimate) -> Decision:
+    """A promise assumes that new rows are like the old. Where unseen rows clearly break it, it is withdrawn."""
+    if not (decision.met and goal.is_promise and (seen := getattr(estimate, goal.kind)).high < goal.value):
+        return decision
+    message = Message("promise_withdrawn", goal=str(goal), metric=goal.kind, seen=seen.in_words())
+    return replace(decision, met=False, promised=None, message=message)
+
+
+def _findings(
+    procedure: Procedure,
+    final: Selection,
+    summary: Profile,
+    result: Result,
+    outcomes: list[Outcome],
+    test: Labelled | None,
+) -> Iterator[Finding]:
+    table, training, schedule = procedure.table, procedure.table.training, procedure.schedule
+    assert result.estimate is not None and result.scoring is not None
+    yield from (findings.about_leak(leak, training.classes) for leak in table.review.leaks)
+    yield from about_suspects(procedure)
+    yield from about_dominance(procedure, final, summary.importance, result.estimate.roc_auc.value or 0.0)
+    yield from findings.about_dependence(table.review.dependence, schedule.dependence)
+    yield from findings.about_skill(result.estimate)
+    yield from findings.about_outcome(result)
+    if any(column.cuts is not None or column.groups is not None for column in training.roles.columns.values()):
+        yield Finding("given_bins", None, Message("bins_were_given"))
+    yield from findings.about_challengers(final.search, result.scoring)
+    independence = schedule.evidence.rows
+    if test is None:
+        independence = schedule.evidence.of_scores(reduce(operator.add, outcomes), procedure.task.data.positive)
+    yield from findings.about_rows(training.classes, training.class_weights * independence, schedule.dependence)
+    yield from findings.about_search(final.search)
+    if test:
+        yield from overlap(training, test, table.weighting.is_counts)
+        yield from unseen_labels(test)

@@ -10,59 +10,50 @@ import numpy as np
 
 from foldwise.core.counts import tally
 from foldwise.core.table import Label
+from foldwise.messages.message import Message
 from foldwise.metrics.ranking import Ranking
 from foldwise.prepare.binning.learn import learn_intervals
 from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.block import Packed
 from foldwise.prepare.cells import count, count_levels
 from foldwise.prepare.packed import PackedTable
-from foldwise.study.findings import Finding
+from foldwise.study.procedure import Procedure
+from foldwise.study.result import Finding
 
 _LEAK_AUC, _ORDER_AUC = 0.98, 0.6
 _PURE, _PURE_SHARE, _LEAST_ROWS = 0.99, 0.4, 20
 _RUNS = 50
 
 
-def suspect_columns(data: PackedTable, classes: Sequence[Label]) -> Iterator[Finding]:
-    halves = np.arange(len(data.part_weights)) % 2 == np.arange(2)[:, None]
-    for name, counts in _by_half(data, halves):
-        if data.layout.kinds[name] == "date":
-            if auc := _beyond_chance(counts):
-                yield Finding(
-                    "date",
-                    name,
-                    f"The date {name!r} predicts the target (AUC {auc:.2f}), so the past may mislead; "
-                    "test with --time.",
-                )
-        elif message := _leak(name, counts, classes):
-            yield Finding(
-                "leak", name, f"{message} Check that it is known before the outcome; if not, leave it out with --drop."
-            )
-
-
-def row_order(data: PackedTable) -> Iterator[Finding]:
+def about_suspects(procedure: Procedure) -> Iterator[Finding]:
+    """Not about what the user has vouched for or dropped, nor about an order that the splits already respect."""
+    training, dependence = procedure.table.training, procedure.schedule.dependence
+    settled = {*training.roles.keep, *training.roles.drop, *(training.dates if dependence.time else ())}
+    data = procedure.task.data.without(settled)
+    for name, counts in _by_half(data):
+        if data.layout.kinds[name] != "date":
+            if message := _leak(name, counts, training.classes):
+                yield Finding("leak", name, message)
+        elif auc := _beyond_chance(counts):
+            yield Finding("date", name, Message("date_predicts", name=name, auc=auc))
+    if dependence.time is not None or dependence.units.kind == "stretches" or procedure.table.weighting.is_counts:
+        return
     if auc := _beyond_chance(data.blocks.sum(_by_position, data.rows, data.classes)):
-        yield Finding(
-            "order",
-            None,
-            f"The order of the rows predicts the target (AUC {auc:.2f}). That is harmless if the file was sorted or "
-            "stacked by class; if it is in time order, test with --time.",
-        )
+        yield Finding("order", None, Message("order_predicts", auc=auc))
 
 
-def _by_half(data: PackedTable, halves: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _by_half(data: PackedTable) -> Iterator[tuple[str, np.ndarray]]:
     """(halves, slots, classes), with missing values last."""
+    halves = np.arange(len(data.part_weights)) % 2 == np.arange(2)[:, None]
     if data.layout.numeric:
-        weights, rule = (
-            data.sample.weights(data.everything[None]),
-            BinRule("quantile", min(max(data.rows // 40, 4), 256)),
-        )
+        weights = data.sample.weights(data.everything[None])
+        rule = BinRule("quantile", min(max(data.rows // 40, 4), 256))
         wanted = [
             (name, [learn_intervals(rule, data.sample.distributions(row, weights)[0], None, None)] * 2)
             for name, row in data.layout.numeric.items()
         ]
         for (name, _), (_, counts) in zip(wanted, count(data, halves, wanted), strict=True):
-            yield name, np.array([one.by_class for one in counts])
+            yield name, np.array([half.by_class for half in counts])
     names = list(data.layout.categorical)
     yield from zip(names, count_levels(data, halves, names), strict=True)
 
@@ -79,10 +70,10 @@ def _auc(counts: np.ndarray) -> float:
     for learned, tested in (counts, counts[::-1]):
         base = learned.sum(axis=0) / (learned.sum() or 1.0)
         rates = (learned + 0.1 * base) / (learned.sum(axis=1, keepdims=True) + 0.1)
-        for one in range(1 if counts.shape[2] == 2 else counts.shape[2]):
-            order = np.argsort(-rates[:, one])
-            hits, flagged = tested[order, one].cumsum(), tested[order].sum(axis=1).cumsum()
-            aucs.append(Ranking(rates[order, one], hits, flagged - hits).roc_auc)
+        for label in range(1 if counts.shape[2] == 2 else counts.shape[2]):
+            order = np.argsort(-rates[:, label])
+            hits, flagged = tested[order, label].cumsum(), tested[order].sum(axis=1).cumsum()
+            aucs.append(Ranking(rates[order, label], hits, flagged - hits).roc_auc)
     return float(np.nan_to_num(aucs, nan=0.5).mean())
 
 
@@ -93,23 +84,24 @@ def _beyond_chance(counts: np.ndarray) -> float | None:
     return auc if auc > max(_ORDER_AUC, min(0.5 + 4.5 * noise, 0.95)) else None
 
 
-def _leak(name: str, counts: np.ndarray, classes: Sequence[Label]) -> str | None:
-    gaps = np.stack([counts[:, :-1].sum(axis=1), counts[:, -1]], axis=1)
-    for subject, own in ((f"Whether {name!r} is missing", gaps), (f"The column {name!r}", counts)):
-        if not own[:, -1].any() and own is gaps:
-            continue
-        if (auc := _auc(own)) >= _LEAK_AUC:
-            return f"{subject} all but gives the target away: alone it reaches an AUC of {auc:.3f}."
-        if len(classes) == 2 and (sure := _sure_share(own)):
-            return f"{subject} gives the target away for {sure[1]:.0%} of the rows labelled {classes[sure[0]]!r}."
+def _leak(name: str, counts: np.ndarray, classes: Sequence[Label]) -> Message | None:
+    subjects = {"subject_column": counts}
+    if counts[:, -1].any():
+        subjects = {"subject_gaps": np.stack([counts[:, :-1].sum(axis=1), counts[:, -1]], axis=1), **subjects}
+    for kind, slots in subjects.items():
+        subject = Message(kind, name=name)
+        if (auc := _auc(slots)) >= _LEAK_AUC:
+            return Message("suspect_auc", subject=subject, auc=auc)
+        if len(classes) == 2 and (sure := _sure_share(slots)):
+            return Message("suspect_share", subject=subject, label=classes[sure[0]], share=sure[1])
     return None
 
 
 def _sure_share(counts: np.ndarray) -> tuple[int, float] | None:
     """A class, not the large majority, much of which lies in slots that hold nothing else."""
     learned, tested = counts
-    for one in np.flatnonzero(counts.sum(axis=(0, 1)) <= 0.6 * counts.sum()):
-        found = tested[(learned[:, one] > 0) & (learned[:, one] >= _PURE * learned.sum(axis=1))].sum(axis=0)
-        if found[one] >= max(_LEAST_ROWS, _PURE * found.sum(), _PURE_SHARE * tested[:, one].sum()):
-            return int(one), float(found[one] / tested[:, one].sum())
+    for label in np.flatnonzero(counts.sum(axis=(0, 1)) <= 0.6 * counts.sum()):
+        found = tested[(learned[:, label] > 0) & (learned[:, label] >= _PURE * learned.sum(axis=1))].sum(axis=0)
+        if found[label] >= max(_LEAST_ROWS, _PURE * found.sum(), _PURE_SHARE * tested[:, label].sum()):
+            return int(label), float(found[label] / tested[:, label].sum())
     return None

@@ -36,7 +36,7 @@ for (const link of all("nav a")) {
 
 // Paper has no clicks. The long tail of columns stays folded, as it could fill hundreds of pages.
 addEventListener("beforeprint", () => {
-  const closed = all(".findings details, .list > [data-name]").filter((one) => !one.open);
-  for (const one of closed) one.open = true;
-  addEventListener("afterprint", () => closed.forEach((one) => (one.open = false)), { once: true });
+  const closed = all(".findings details, .list > [data-name]").filter((details) => !details.open);
+  for (const details of closed) details.open = true;
+  addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 });
