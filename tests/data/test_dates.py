@@ -9,8 +9,9 @@ from foldwise.core.schema import Schema
 from foldwise.data.formats.source import open_source
 from foldwise.data.inference.evidence import examine
 from foldwise.data.inference.kinds import infer_kind
+from foldwise.data.inference.labelled import load_labelled
 from foldwise.data.inference.roles import Roles
-from foldwise.data.parsing.apply import as_table, load_labelled
+from foldwise.data.parsing.apply import as_table
 from foldwise.data.parsing.cells import RawNumbers
 from foldwise.errors import FoldwiseError
 from foldwise.settings.columns import ColumnSettings
@@ -116,7 +117,7 @@ def test_every_spelling_from_every_source(tmp_path, spelling, form):
     assert_days(read_days(whole), days(moments))
     assert_days(read_days(streamed), days(moments))
     assert whole.notes == streamed.notes
-    assert any('kind = "numeric"' in note for note in whole.notes) == (spelling != "Jan-21")
+    assert any(note.kind == "read_as_dates" for note in whole.notes) == (spelling != "Jan-21")
     assert_days(times(train(data, time="x")), days(moments))
 
 
@@ -152,6 +153,14 @@ def test_serials_among_text_dates(tmp_path):
 
 def test_digits_with_thousands_set_off(tmp_path):
     assert_days(read_days(train(column_file(tmp_path, [f"{day:,}" for day in digits("%Y%m%d")]))), days(DATES))
+
+
+@pytest.mark.parametrize("unit", ["ME", "QE", "YE"])
+def test_a_year_that_could_come_first_is_taken_as_last_with_a_note(unit):
+    ends = pd.date_range("2010-01-01", periods=12, freq=unit)
+    training = train(frame(ends.strftime("%d/%m/%y")), time="x")
+    assert_days(times(training), days(ends))
+    assert [note.kind for note in training.notes] == ["date_order_used"]
 
 
 def test_money_is_no_date(tmp_path):

@@ -13,6 +13,8 @@ from foldwise.settings.columns import ColumnSettings
 from tests.data.tables import blocks, column_file, contents, csv_text, reasons, saved, times, train
 
 DISTINCT = np.random.default_rng(0).permutation(90_000)[:100].tolist()
+DENSE = (1000 + np.random.default_rng(0).permutation(900)[:300]).tolist()
+SERIALS = np.random.default_rng(0).choice(145_000_000, 1000, replace=False).tolist()
 SENTENCES = [f"customer {number} rang about the bill" for number in DISTINCT]
 
 
@@ -21,8 +23,15 @@ SENTENCES = [f"customer {number} rang about the bill" for number in DISTINCT]
     [
         ("income", DISTINCT, "numeric", None),
         ("amount_paid", sorted(DISTINCT), "numeric", None),
-        ("customer_id", DISTINCT, "numeric", "id"),
-        ("用户id", DISTINCT, "numeric", "id"),
+        ("customer_id", DISTINCT, "numeric", None),
+        ("x", DENSE, "numeric", "id"),
+        ("x", [*DENSE, *DENSE[:40]], "numeric", None),
+        ("x", [708_000_000 + number for number in DISTINCT], "numeric", "id"),
+        ("x", SERIALS, "numeric", "id"),
+        ("price", [10_000_000 + 500 * number for number in DISTINCT], "numeric", None),
+        ("revenue", np.random.default_rng(0).lognormal(19, 1, 2000).astype(int), "numeric", None),
+        ("year", range(2020, 1980, -1), "numeric", None),
+        ("order_no", list("abcdefgh"), "categorical", None),
         ("store_id", [1, 2, 3, 4] * 25, "numeric", None),
         ("n", range(1, 101), "numeric", "row number"),
         ("ref", [f"A-{number}" for number in DISTINCT], "categorical", "id"),
@@ -48,10 +57,15 @@ def test_kind_and_reason(tmp_path, name, cells, kind, reason):
     assert (column.kind, column.reason, column.used) == (kind, reason, reason is None)
 
 
+def test_amounts_that_pass_the_limit_on_distinct_values_are_no_ids(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LEVELS", 200)
+    assert not reasons(train(column_file(tmp_path, [*DENSE[:150], *DENSE]), piece_bytes=2000))
+
+
 def test_stray_words_are_counted_and_named(tmp_path):
     training = train(column_file(tmp_path, [*DISTINCT, "refused", "ca. 5"]))
     assert contents(training)["x"] == [*DISTINCT, None, None]
-    assert "2 other cells ('ca. 5', 'refused') as missing" in training.notes[0]
+    assert "2 other cells ('ca. 5', 'refused') as missing" in str(training.notes[0])
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldwise.core.schema import Schema
+from foldwise.core.schema import ColumnSchema, Schema
 from foldwise.data.formats.source import open_source
+from foldwise.data.inference.labelled import load_labelled
 from foldwise.data.inference.roles import Roles
-from foldwise.data.parsing.apply import as_table, load_labelled, one_value, read_columns
+from foldwise.data.parsing.apply import ParseLog, as_table, read_columns
+from foldwise.data.parsing.row import parse_row
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
-from tests.data.tables import LOANS, blocks, column_file, csv_text, rows, saved, values
+from tests.data.tables import LOANS, blocks, column_file, csv_text, rows, saved, times, train, values
 
 
 def scored(data, kinds, piece_bytes=None, **options):
@@ -72,7 +74,7 @@ def outcome(read):
 
 
 def assert_read_alike(value, kind):
-    alone = outcome(lambda: one_value(value, kind, "x"))
+    alone = outcome(lambda: parse_row({"x": value}, Schema.of({"x": kind}))[0]["x"])
     for frame in (pd.DataFrame, pl.DataFrame)[: 1 if value is pd.NA else 2]:
         assert outcome(lambda: values(as_table(frame({"x": [value]}), Schema.of({"x": kind})).columns["x"])[0]) == alone  # noqa: B023
     return alone
@@ -81,7 +83,7 @@ def assert_read_alike(value, kind):
 @pytest.mark.parametrize(
     ("value", "kind", "read"),
     [
-        *((one, "categorical", "1") for one in (1, 1.0, "1", " 1.0 ")),
+        *((value, "categorical", "1") for value in (1, 1.0, "1", " 1.0 ")),
         *((true, "categorical", "True") for true in (True, "true", "TRUE")),
         *((gap, kind, None) for gap in (None, np.nan, pd.NA, " ") for kind in ("categorical", "numeric")),
         ("NA", "categorical", "NA"),
@@ -92,6 +94,8 @@ def assert_read_alike(value, kind):
         ("1,234", "numeric", "refused"),
         (np.inf, "numeric", "refused"),
         (None, "text", ""),
+        ("2024-01-02 12:00+08:00", "date", 19724.5),
+        ("03/04/2024", "date", "refused"),
     ],
 )
 def test_the_type_at_scoring_does_not_matter(value, kind, read):
@@ -102,6 +106,75 @@ def test_the_type_at_scoring_does_not_matter(value, kind, read):
 @given(st.lists(st.sampled_from([*"0125.,-+%$() e５", "234", "inf"]), max_size=6).map("".join))
 def test_one_value_agrees_with_a_batch(text):
     assert_read_alike(text, "numeric")
+
+
+CELLS = ["12", "1.5", "1,5", "1.234", "1,234", "1，5", "-999", "-999.0", "Lost", "NA", "refused", -999, 2.5, True, None]
+
+
+@given(
+    st.lists(st.sampled_from(CELLS), min_size=3, max_size=3),
+    st.sampled_from([None, ".", ","]),
+    st.booleans(),
+    st.sampled_from([(), ("-999", "lost")]),
+)
+def test_a_row_agrees_with_a_batch_under_any_schema(cells, decimal, strays_missing, na):
+    number = ColumnSchema("numeric", decimal, strays_missing=strays_missing)
+    schema = Schema({"a": number, "b": number, "c": ColumnSchema("categorical")}, na=na)
+    row = dict(zip("abc", cells, strict=True))
+    for name in row:
+        alone = outcome(lambda: parse_row(row, schema)[0][name])  # noqa: B023
+        assert alone == outcome(lambda: values(as_table(pd.DataFrame([row]), schema).columns[name])[0])  # noqa: B023
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "options", "read", "notes"),
+    [
+        ("1.5", ["1,234", "2,5"], {}, [1.234, 2.5], []),
+        ("1.5", ["1,234"], {}, [1234], []),
+        ("1.5", ["1,234"], {"decimal": ","}, [1.234], []),
+        ("1,5", ["1,234"], {}, [1.234], []),
+        ("1,5", ["1.234", "2.5"], {}, [1.234, 2.5], []),
+        ("1,5", ["1.234"], {"decimal": "."}, [1.234], []),
+        ("1,5", ["1.234"], {}, [1234], ["saved_decimal_comma"]),
+        ("15", ["1.234"], {}, [1.234], []),
+    ],
+)
+def test_the_saved_decimal_mark_yields_to_an_option_and_to_proof(tmp_path, trained, cells, options, read, notes):
+    schema, log = train(column_file(tmp_path, [trained, 7, 7, 9])).schema, ParseLog()
+    source = open_source(column_file(tmp_path, cells), ["x"], ReadOptions(**options))
+    [(_, table)] = read_columns(source, schema, log)
+    assert (values(table.columns["x"]), [note.kind for note in log.notes]) == (read, notes)
+
+
+@pytest.mark.parametrize("role", [{"time": "x"}, {}])
+@pytest.mark.parametrize(
+    ("cells", "options", "first"),
+    [
+        (["03/04/2024"], {}, date(2024, 3, 4)),
+        (["03/04/2024"], {"date_order": "dmy"}, date(2024, 4, 3)),
+        (["03/04/2024", "25/04/2024"], {}, date(2024, 4, 3)),
+    ],
+)
+def test_the_saved_date_order_yields_to_an_option_and_to_proof(tmp_path, role, cells, options, first):
+    schema = train(column_file(tmp_path, ["01/25/2023", "02/03/2023"] * 2), **role).schema
+    source = open_source(column_file(tmp_path, cells), ["bad"], ReadOptions(**options))
+    found = load_labelled(source, schema, "bad", (0, 1), Roles("bad", time="X"))
+    assert times(found)[0] == (first - date(1970, 1, 1)).days
+
+
+def test_an_order_that_training_did_not_prove_is_not_saved(tmp_path):
+    path = column_file(tmp_path, ["03/04/2024", "05/06/2024"])
+    with pytest.raises(FoldwiseError, match="either way round"):
+        load_labelled(open_source(path, [], ReadOptions()), train(path).schema, "bad", (0, 1), Roles("bad", time="x"))
+
+
+def test_the_schema_holds_all_that_training_inferred(tmp_path):
+    text = "x;job;w;day;bad\n30,5;a;1,5;20240105;0\nrefused;b;2;20240106;1\n7;a;1;20240107;1\n"
+    assert train(saved(tmp_path, text), options={"na": ("-9",)}, weight="w", time="day").schema == Schema(
+        {"x": ColumnSchema("numeric", ",", strays_missing=True), "job": ColumnSchema("categorical")},
+        {"w": ColumnSchema("numeric", ","), "day": ColumnSchema("date", date_format="YYYYMMDD")},
+        ("-9",),
+    )
 
 
 def labelled(path, classes, **roles):

@@ -26,20 +26,30 @@ def test_saved_models_keep_their_predictions(kind):
     np.testing.assert_allclose(model.predict_proba(pl.DataFrame(rows)), answers["probabilities"], rtol=1e-12)
     assert model.predict(pd.DataFrame(rows)).tolist() == answers["predictions"]
     for row, probabilities, prediction, score in zip(rows, *answers.values(), strict=True):
-        one = model.predict_one(dict(reversed(row.items())))
-        assert list(one.probabilities.values()) == pytest.approx(probabilities, rel=1e-12)
-        assert (one.prediction, one.score) == (prediction, score)
-    assert (
-        json.loads(model_file.encode(model.value))["model"]
-        == json.loads((SAVED / f"{kind}.json").read_bytes())["model"]
-    )
+        alone = model.predict_one(dict(reversed(row.items())))
+        assert list(alone.probabilities.values()) == pytest.approx(probabilities, rel=1e-12)
+        assert (alone.prediction, alone.score) == (prediction, score)
+    content = model_file.encode(model.value)
+    assert json.loads(content)["format_version"] == 2
+    assert model_file.encode(model_file.decode(content)) == content
+
+
+def test_the_migration_keeps_how_cells_were_read():
+    file = json.loads((SAVED / "binary.json").read_bytes())
+    file["model"]["spelling"] = {"na": ["-9"], "forgiving": ["age"], "decimal": ","}
+    model = fw.Predictor(model_file.decode(json.dumps(file).encode()))
+    plain = {"income": 9.876, "age": None, "job": None, "note": ""}
+    with pytest.warns(fw.FoldwiseWarning, match="refused"):
+        assert model.predict_one(plain | {"income": "9,876", "age": "refused", "job": -9}) == model.predict_one(plain)
+    assert model.value.baseline.effective_rows == pytest.approx(model.value.baseline.score.totals.sum())
 
 
 @settings(max_examples=150)
-@given(kind=st.sampled_from(KINDS), data=st.data())
+@given(kind=st.sampled_from(KINDS), is_migrated=st.booleans(), data=st.data())
 @pytest.mark.filterwarnings("ignore")
-def test_a_damaged_model_is_refused_or_still_scores(kind, data):
-    content = json.loads((SAVED / f"{kind}.json").read_bytes())
+def test_a_damaged_model_is_refused_or_still_scores(kind, is_migrated, data):
+    path = SAVED / f"{kind}.json"
+    content = json.loads(model_file.encode(model_file.read(path)) if is_migrated else path.read_bytes())
     holder, key = content, "model"
     while isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 5)):
         holder = holder[key]
@@ -80,7 +90,8 @@ def test_an_unseen_level_has_average_risk_and_is_reported(categorical):
 
 def test_the_type_of_a_value_does_not_change_its_score():
     frame = loans(300).assign(
-        grade=lambda own: np.where(own["age"] > 50, "1", "2"), owner=lambda own: (own["bad"] > own["noise"]).astype(str)
+        grade=lambda rows: np.where(rows["age"] > 50, "1", "2"),
+        owner=lambda rows: (rows["bad"] > rows["noise"]).astype(str),
     )
     model = fw.fit(frame, "bad", columns={"grade": {"kind": "categorical"}}, **QUICK).model
     row = {"income": 20_000, "age": 30, "job": "clerk", "noise": 0.1, "grade": "1", "owner": "True"}

@@ -14,12 +14,13 @@ from foldwise.data.formats.source import open_source
 from foldwise.data.parsing.apply import read_columns
 from foldwise.data.writing.atomic import refuse_overwrite
 from foldwise.data.writing.tables import write_frames
+from foldwise.messages.message import Message
 from foldwise.scoring import batch, model_file
 from foldwise.scoring.unused import Unused
 from foldwise.settings.options import Options
 
 
-def predict(model_path: Path, data: str, out: Path | None, reasons: int, options: Options) -> list[str]:
+def predict(model_path: Path, data: str, out: Path | None, reasons: int, options: Options) -> list[Message]:
     """Writes every input row and column with the model's answers beside them, and returns notes for the user."""
     model = model_file.read(model_path)
     unused = Unused(model)
@@ -28,7 +29,7 @@ def predict(model_path: Path, data: str, out: Path | None, reasons: int, options
         refuse_overwrite([out] if out else [], [model_file.model_path(model_path), *source.paths])
 
         def frames() -> Iterator[pl.DataFrame]:
-            for written, table in read_columns(source, model.schema, unused.unread):
+            for written, table in read_columns(source, model.schema, unused.log):
                 unused.add(table)
                 yield written.hstack(_answers(model, table, written.columns, reasons))
 

@@ -8,16 +8,27 @@ import msgspec
 
 from foldwise.core.table import Kind
 
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DateFormat = Literal[
+    "YYYYMM", "YYYYMMDD", "YYYYMMDDhh", "YYYYMMDDhhmm", "YYYYMMDDhhmmss", "excel", "seconds", "milliseconds"
+]
+
 
 class ColumnSchema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A field is None where the training rows did not settle it."""
+
     kind: Kind
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    date_format: DateFormat | None = None  # of dates that are written as numbers
+    strays_missing: bool = False  # a word among the numbers or dates is missing, and no error
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    columns: dict[str, ColumnSchema] = {}
+    columns: dict[str, ColumnSchema] = {}  # those that scoring needs
+    other_columns: dict[str, ColumnSchema] = {}  # the weight, the time and dates that are no inputs
     na: tuple[str, ...] = ()  # more spellings of "missing", in any case
-    forgiving: tuple[str, ...] = ()  # numeric columns that held stray words, which count as missing
-    decimal: Literal[".", ","] | None = None  # for numbers whose own table does not settle the mark
 
     @classmethod
     def of(cls, kinds: Mapping[str, Kind]) -> "Schema":

@@ -8,6 +8,7 @@ import numpy as np
 
 from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
+from foldwise.scoring.migration import from_format_1
 from foldwise.version import __version__
 
 FORMAT_VERSION = 2
@@ -36,15 +37,21 @@ def encode(model: Model) -> bytes:
 def decode(content: bytes, name: str = "model.json") -> Model:
     try:
         header = msgspec.json.decode(content, type=_Header)
-        if 1 <= header.format_version <= FORMAT_VERSION:  # format 2 only added keys
+        if header.format_version == 1:
+            file = msgspec.json.decode(content)
+            content = msgspec.json.encode(file | {"model": from_format_1(file["model"])})
+        if header.format_version in (1, FORMAT_VERSION):
             return msgspec.json.decode(content, type=_File, dec_hook=_to_array).model
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-        raise FoldwiseError(
-            f"{name} is not a whole foldwise model ({error}); give the model.json that `foldwise fit` wrote."
-        ) from None
+    # The migration raises the last three where a key is absent or a value has the wrong type.
+    except (msgspec.MsgspecError, UnicodeError, RecursionError, LookupError, TypeError, AttributeError) as error:
+        raise FoldwiseError("damaged_model", name=name, cause=str(error)) from None
     raise FoldwiseError(
-        f"{name} has format {header.format_version}, from foldwise {header.foldwise}, but this is foldwise "
-        f"{__version__}, which reads formats up to {FORMAT_VERSION}; upgrade foldwise."
+        "newer_model",
+        name=name,
+        format=header.format_version,
+        writer=header.foldwise,
+        version=__version__,
+        newest=FORMAT_VERSION,
     )
 
 
@@ -59,7 +66,5 @@ def read(path: str | Path) -> Model:
     try:
         content = path.read_bytes()
     except OSError as error:
-        raise FoldwiseError(
-            f"Cannot read the model {path} ({error.strerror}); give the model.json that `foldwise fit` wrote."
-        ) from None
+        raise FoldwiseError("unreadable_model", path=str(path), cause=error.strerror) from None
     return decode(content, str(path))

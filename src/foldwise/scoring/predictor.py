@@ -11,27 +11,59 @@ import numpy as np
 
 from foldwise.core.model import Model, class_probabilities, decide
 from foldwise.core.table import Label, Table
-from foldwise.data.parsing.apply import as_table, one_row
+from foldwise.data.parsing.apply import as_table
+from foldwise.data.parsing.row import parse_row
 from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.scoring import batch, model_file
-from foldwise.scoring.unused import Unused, known_levels, unseen_in_row
+from foldwise.scoring.unused import Unused, known_levels, row_notes
 
 
 @dataclass(frozen=True)
 class Prediction:
-    probability: float  # of the positive class, or of the predicted one where none is positive
+    """A model's answer for one row.
+
+    Attributes
+    ----------
+    probability : float
+        Of the positive class, or of the predicted class where none is positive.
+    prediction : label
+        The predicted class.
+    probabilities : dict of label to float
+        Of every class.
+    score : int or None
+        The whole score, on a scorecard.
+    """
+
+    probability: float
     prediction: Label
     probabilities: dict[Label, float]
-    score: int | None = None  # on a scorecard
+    score: int | None = None
 
 
 class Predictor:
-    """A fitted model. Its methods take pandas or polars frames, and find their columns by name."""
+    """A fitted model. Its methods take pandas or polars frames, and find their columns by name.
+
+    Parameters
+    ----------
+    model : foldwise.core.model.Model
+        The model as a plain value. `fit` and `load` make a Predictor for you.
+
+    Attributes
+    ----------
+    classes : list of labels
+        In the order of the columns of `predict_proba`.
+    positive : label or None
+        The class that the threshold flags.
+    threshold : float or None
+        A row is positive at or above this probability. With None, the most probable class is predicted.
+    columns : list of str
+        The columns that scoring needs.
+    """
 
     def __init__(self, model: Model) -> None:
         self.value = model
-        self._kinds, self._levels = model.kinds, known_levels(model)
+        self._levels = known_levels(model)
 
     @property
     def classes(self) -> list[Label]:
@@ -47,32 +79,87 @@ class Predictor:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that scoring needs."""
-        return list(self._kinds)
+        return list(self.value.kinds)
 
     def predict_proba(self, frame: Any) -> np.ndarray:
-        """(rows, classes), in the order of `classes`."""
+        """The probability of each class.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame
+            Holds the model's `columns`, in any order. Other columns are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes`.
+        """
         return batch.probabilities(self.value, self._table(frame))
 
     def predict(self, frame: Any) -> np.ndarray:
+        """Each row's class, at the model's threshold.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame
+            Holds the model's `columns`, in any order. Other columns are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
         probabilities = batch.probabilities(self.value, self._table(frame))
         return np.array(self.classes)[decide(probabilities, self.value.positive, self.value.threshold)]
 
     def points(self, frame: Any) -> np.ndarray:
-        """A scorecard's whole score for each row."""
+        """A scorecard's whole score for each row.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame
+            Holds the model's `columns`, in any order. Other columns are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
         if self.value.scale is None:
-            raise FoldwiseError("Only a scorecard has points; fit with scorecard=True.")
+            raise FoldwiseError("points_need_scorecard")
         return batch.points(self.value, self._table(frame))
 
     def reasons(self, frame: Any, count: int = 3) -> np.ndarray:
-        """(rows, count) names of the columns that raise each row's risk most; None where fewer raise it."""
+        """The names of the columns that raise each row's risk most.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame
+            Holds the model's `columns`, in any order. Other columns are ignored.
+        count : int, default=3
+            The most names for a row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, count)
+            The strongest reason first, and None where fewer columns raise the risk.
+        """
         return batch.reasons(self.value, self._table(frame), count)
 
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
-        """Give None for a value that is missing."""
-        model, row = self.value, one_row(row, self._kinds, self.value.schema)
-        for note in unseen_in_row(self._levels, row):
-            warnings.warn(note, FoldwiseWarning, stacklevel=2)
+        """Scores one row, without the cost of making a frame.
+
+        Parameters
+        ----------
+        row : mapping of str to value
+            A value for each of `columns`. Give None for one that is missing.
+
+        Returns
+        -------
+        Prediction
+        """
+        model = self.value
+        row, log = parse_row(row, model.schema)
+        for note in row_notes(self._levels, row, log):
+            warnings.warn(str(note), FoldwiseWarning, stacklevel=2)
         log_odds = model.log_odds_of(row)
         probabilities = class_probabilities(log_odds, model.link, model.positive)
         chosen, shares = int(decide(probabilities, model.positive, model.threshold)[0]), probabilities[0].tolist()
@@ -84,35 +171,78 @@ class Predictor:
         )
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model as JSON, which `load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         write_files({Path(path): model_file.encode(self.value)})
 
     def to_sql(self, dialect: str = "duckdb", table: str = "input") -> str:
+        """The model as a SQL query.
+
+        Parameters
+        ----------
+        dialect : str, default="duckdb"
+            The database that will run it.
+        table : str, default="input"
+            The table to score.
+
+        Returns
+        -------
+        str
+        """
         from foldwise.export.sql import to_sql
 
         return to_sql(self.value, dialect, table)
 
     def to_pmml(self) -> str:
+        """The model as a PMML document.
+
+        Returns
+        -------
+        str
+        """
         from foldwise.export.pmml import to_pmml
 
         return to_pmml(self.value)
 
     def to_xlsx(self) -> bytes:
+        """The model as an Excel workbook.
+
+        Returns
+        -------
+        bytes
+            The content of an .xlsx file.
+        """
         from foldwise.export.workbook import to_workbook
 
         return to_workbook(self.value)
 
     def _table(self, frame: Any) -> Table:
         unused = Unused(self.value)
-        table = as_table(frame, self.value.schema, unused.unread)
+        table = as_table(frame, self.value.schema, unused.log)
         unused.add(table)
         for note in unused.notes():
-            warnings.warn(note, FoldwiseWarning, stacklevel=3)
+            warnings.warn(str(note), FoldwiseWarning, stacklevel=3)
         return table
 
     def __repr__(self) -> str:
-        return f"<foldwise model of {self.value.target!r}: {len(self._kinds)} columns, classes {self.classes}>"
+        return f"<foldwise model of {self.value.target!r}: {len(self.columns)} columns, classes {self.classes}>"
 
 
 def load(path: str | PathLike[str]) -> Predictor:
-    """The model in a model.json, or in the folder that holds one."""
+    """Opens a saved model.
+
+    Parameters
+    ----------
+    path : str or path
+        A model.json, or the folder that holds one.
+
+    Returns
+    -------
+    Predictor
+    """
     return Predictor(model_file.read(Path(path)))

@@ -1,7 +1,7 @@
 """The cells of scored rows that a model could make no use of, and the notes that say so."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,27 +10,32 @@ from foldwise.core.model import Model
 from foldwise.core.partition import Groups
 from foldwise.core.table import Categories, Column, Numbers, Table
 from foldwise.core.terms import Lookup
-from foldwise.data.parsing.apply import Tally
-from foldwise.errors import listing
+from foldwise.data.parsing.apply import ParseLog, Tally
+from foldwise.messages.message import Message
 
 _ENOUGH_ROWS = 20  # in fewer, a column may well be empty by chance
 
 
-def known_levels(model: Model) -> dict[str, dict[str, int]]:
-    lookups = (term for term in model.terms if isinstance(term, Lookup))
-    return {term.name: term.partition.slot_of_level for term in lookups if isinstance(term.partition, Groups)}
+def known_levels(model: Model) -> dict[str, set[str]]:
+    """For each categorical column, the levels that some term knows."""
+    known: dict[str, set[str]] = {}
+    for term in model.terms:
+        for name, partition in zip(term.inputs, term.partitions if isinstance(term, Lookup) else (), strict=False):
+            if isinstance(partition, Groups):
+                known.setdefault(model.input(name).column, set()).update(partition.slot_of_level)
+    return known
 
 
-def unseen_in_row(known: Mapping[str, Mapping[str, int]], row: Mapping[str, Any]) -> list[str]:
+def row_notes(known: Mapping[str, set[str]], row: Mapping[str, Any], log: ParseLog | None) -> list[Message]:
     new = [(name, row[name]) for name, levels in known.items() if row[name] is not None and row[name] not in levels]
-    return _unseen_notes(Counter(new)) if new else []
+    return (_parse_notes(log) if log else []) + (_notes("unseen_level", Counter(new)) if new else [])
 
 
 class Unused:
     """Adds up over the pieces of a table."""
 
     def __init__(self, model: Model) -> None:
-        self.unread: Tally = Counter()  # for the reader to fill
+        self.log = ParseLog()
         self._unseen: Tally = Counter()
         self._known, self._empty, self._rows = known_levels(model), list(model.kinds), 0
 
@@ -42,14 +47,11 @@ class Unused:
             assert isinstance(column, Categories)
             self._unseen.update({(name, level): rows for level, rows in column.rows_outside(known).items()})
 
-    def notes(self) -> list[str]:
-        notes = [
-            f"{subject} a word among the numbers of {name!r} ({words}), which counts as missing."
-            for name, subject, words in _by_column(self.unread)
-        ]
+    def notes(self) -> list[Message]:
+        notes = _parse_notes(self.log)
         if self._empty and self._rows >= _ENOUGH_ROWS:
-            notes.append(f"No row has a value in {listing(self._empty)}, which the model uses; check the data.")
-        return notes + _unseen_notes(self._unseen)
+            notes.append(Message("used_column_is_empty", names=self._empty))
+        return notes + _notes("unseen_level", self._unseen)
 
 
 def _is_empty(column: Column) -> bool:
@@ -59,17 +61,13 @@ def _is_empty(column: Column) -> bool:
     return isinstance(column, Categories) and all((part < 0).all() for part in (column.codes[:32], column.codes))
 
 
-def _unseen_notes(unseen: Tally) -> list[str]:
-    return [
-        f"{subject} a level of {name!r} that training never saw ({levels}), which counts as average risk."
-        for name, subject, levels in _by_column(unseen)
-    ]
+def _parse_notes(log: ParseLog) -> list[Message]:
+    return log.notes + _notes("stray_word", log.strays)
 
 
-def _by_column(found: Tally) -> Iterator[tuple[str, str, str]]:
-    """Each column, "3 rows have", and its commonest texts."""
+def _notes(kind: str, found: Tally) -> list[Message]:
+    """A note for each column, with its commonest texts first."""
     grouped: dict[str, Counter[str]] = {}
     for (name, text), rows in found.most_common():
         grouped.setdefault(name, Counter())[text] = rows
-    for name, texts in grouped.items():
-        yield name, f"{texts.total():,} {'row has' if texts.total() == 1 else 'rows have'}", listing(texts, 3)
+    return [Message(kind, name=name, count=texts.total(), texts=list(texts)) for name, texts in grouped.items()]

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from foldwise.data.parsing.numeric_dates import MONTHS, SERIALS, Digits, Histogram, NumberFormat, months_of
+from foldwise.data.inference.date_counts import Histogram
+from foldwise.data.parsing.numeric_dates import MONTHS, SERIALS, Digits, NumberFormat, months_of
 
 _NEARLY_ALL = 0.95
 _LONGEST_SPAN = 15 * 366  # days
@@ -16,17 +17,17 @@ _ENOUGH_PAIRS = 20
 
 
 def date_shape(number_format: NumberFormat, histogram: Histogram) -> str | None:
-    """What shows that these numbers are dates, as a phrase for a note. None if nothing does."""
+    """What shows that these numbers are dates, as the kind of a message. None if nothing does."""
     days = np.unique(histogram.hours // 24)
     if isinstance(number_format, Digits):
         convincing = _is_run_of_months(months_of(days)) if number_format == MONTHS else len(histogram.hours) > 1
-        return "that fit the calendar" if convincing else None
+        return "dates_fit_calendar" if convincing else None
     if 2 * histogram.rounded > histogram.rows:
         return None
     if pattern := _calendar_pattern(days):
         return pattern
     if len(histogram.hours) >= 12 and histogram.on_clock >= _NEARLY_ALL * histogram.rows:
-        return "that fit the clock"
+        return "dates_fit_clock"
     counts = _central_counts(histogram, 24)
     if len(counts) < _SHORTEST_SPAN and number_format != SERIALS:
         counts, cycle = _central_counts(histogram, 1), 24
@@ -34,7 +35,7 @@ def date_shape(number_format: NumberFormat, histogram: Histogram) -> str | None:
         cycle = 7
     if not _SHORTEST_SPAN <= len(counts) <= _LONGEST_SPAN or counts.sum() < _ENOUGH_ROWS:
         return None
-    return "that fill their span and end sharply" if _is_dense(counts, cycle) and _ends_sharply(counts) else None
+    return "dates_fill_span" if _is_dense(counts, cycle) and _ends_sharply(counts) else None
 
 
 def _is_run_of_months(months: np.ndarray) -> bool:
@@ -49,9 +50,9 @@ def _calendar_pattern(days: np.ndarray) -> str | None:
     """Each pattern needs so many distinct days that chance gives it less than once in 10,000 columns."""
     weekdays = (days + 3) % 7
     patterns = (
-        ("at the starts or ends of months", months_of(days - 1) != months_of(days + 1), 4),
-        ("on one day of the week", weekdays == np.bincount(weekdays).argmax(), 7),
-        ("on weekdays only", weekdays < 5, 40),
+        ("dates_at_month_ends", months_of(days - 1) != months_of(days + 1), 4),
+        ("dates_on_one_weekday", weekdays == np.bincount(weekdays).argmax(), 7),
+        ("dates_on_weekdays", weekdays < 5, 40),
     )
     return next((name for name, fits, enough in patterns if len(days) >= enough and fits.mean() >= _NEARLY_ALL), None)
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from foldwise.core.table import TRUTH_DIGITS, Label, Matrix, level_text
 from foldwise.data import limits
-from foldwise.data.parsing.cells import Found
+from foldwise.data.parsing.cells import RawColumn
 from foldwise.data.parsing.numbers import NEVER_A_LABEL, is_gap, is_number, tidy
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2})?")
 _ANSWERS = {"yes": "yes", "y": "yes", "是": "yes", "no": "no", "n": "no", "否": "no"}
@@ -25,17 +26,17 @@ def label_key(label: object) -> str:
 
 
 @dataclass(frozen=True)
-class Spelled:
+class RawLabels:
     """One piece's labels."""
 
     codes: np.ndarray
     levels: list[str | None]
 
     @staticmethod
-    def of(column: Found) -> "Spelled":
+    def of(column: RawColumn) -> "RawLabels":
         if isinstance(column, Matrix):
-            raise FoldwiseError("A sparse matrix holds no target; pass it to an estimator with its labels.")
-        return Spelled(*column.coded())
+            raise FoldwiseError("sparse_has_no_target")
+        return RawLabels(*column.coded())
 
     def counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -71,21 +72,19 @@ def check_class_count(target: str, spellings: Iterable[str], rows: int) -> None:
         fractions = not all(re.fullmatch(r"[-+]?[0-9]+([.,]0+)?", label) for label in labels)
         many = len(labels) > (10 if fractions else _MOST_NUMERIC_CLASSES)
         if many or (len(labels) > (2 if fractions else 20) and 2 * len(labels) > rows):
-            raise FoldwiseError(
-                f"The target {target!r} looks continuous, with values such as {listing(sorted(labels)[:3])}; "
-                "name a column of classes, or cut this one into classes first."
-            )
-    limits.check(len(labels), limits.CLASSES, f"The target {target!r}", "classes", "name another, or merge some")
+            raise FoldwiseError("continuous_target", name=target, labels=sorted(labels)[:3])
+    if len(labels) > limits.CLASSES:
+        raise FoldwiseError("too_many_classes", name=target, limit=limits.CLASSES)
 
 
 def check_two_classes(target: str, classes: tuple[Label, ...]) -> None:
     if not classes:
-        raise FoldwiseError(f"No row has a label in {target!r}; fill it in, or name another target.")
+        raise FoldwiseError("no_labels", name=target)
     if len(classes) == 1:
-        raise FoldwiseError(f"The target {target!r} has only one class, {classes[0]!r}; add rows of another class.")
+        raise FoldwiseError("one_class", name=target, label=classes[0])
 
 
-def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...], list[str]]:
+def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...], list[Message]]:
     """The sorted classes, and notes. Each class takes its commonest spelling."""
     labels = [label for label in sorted(counts, key=lambda x: (-counts[x], x)) if label.lower() not in NEVER_A_LABEL]
     spellings: dict[str, list[str]] = {}
@@ -94,7 +93,7 @@ def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...]
         spellings.setdefault(synonyms.get(key := label_key(label), key), []).append(label)
     check_class_count(target, spellings, counts.total())
     keys = [key for key in spellings if not is_gap(key)]
-    notes = [f"The labels {listing(same)} are one class." for same in spellings.values() if len(same) > 1]
+    notes = [Message("labels_are_one_class", labels=same) for same in spellings.values() if len(same) > 1]
     classes: list[Label]
     if keys and all(spellings[key][0] in ("True", "False") for key in keys):
         classes = [key == "1" for key in keys]
@@ -103,13 +102,11 @@ def decide_classes(target: str, counts: Counter[str]) -> tuple[tuple[Label, ...]
     else:
         classes = [same[0] for same in spellings.values()]
         if doubtful := [same[0] for key, same in spellings.items() if is_gap(key)]:
-            notes.append(f"{listing(doubtful)} in {target!r} counts as a class; if it means no label, pass it to --na.")
+            notes.append(Message("gap_counts_as_class", labels=doubtful, name=target))
     check_two_classes(target, tuple(classes))
     return tuple(sorted(set(classes))), notes
 
 
 def check_class_weights(weights: np.ndarray, classes: tuple[Label, ...]) -> None:
     if weightless := [label for label, weight in zip(classes, weights, strict=True) if not weight]:
-        raise FoldwiseError(
-            f"Every weight is zero for class {listing(weightless)}; give it weight, or remove its rows."
-        )
+        raise FoldwiseError("weightless_class", labels=weightless)

@@ -16,7 +16,7 @@ from foldwise.data import limits
 from foldwise.data.formats.pieces import Piece, Remembered
 from foldwise.data.formats.source import Source
 from foldwise.data.inference.evidence import Evidence, examine
-from foldwise.data.inference.labels import Spelled, check_class_count, class_positions
+from foldwise.data.inference.labels import RawLabels, check_class_count, class_positions
 from foldwise.data.parsing.cells import RawNumbers, RawTable, RawTexts
 from foldwise.data.parsing.convert import Reading, floats, level_hashes, table_of
 from foldwise.errors import FoldwiseError
@@ -37,13 +37,13 @@ class TargetColumn:
     classes: tuple[Label, ...] = ()
 
     def load(self, piece: Piece | Remembered, names: Collection[str], verbatim: Collection[str]) -> RawTable:
-        own = [self.column] if self.column is not None else []
-        return piece.load(list(dict.fromkeys([*names, *own])), {*verbatim, *own})
+        target = [self.column] if self.column is not None else []
+        return piece.load(list(dict.fromkeys([*names, *target])), {*verbatim, *target})
 
     def labelled(self, cells: RawTable) -> tuple[RawTable, np.ndarray]:
         if self.column is None:
             return cells, np.full(cells.rows, -1, np.int32)
-        labels = Spelled.of(cells.columns[self.column]).positions(class_positions(self.classes))
+        labels = RawLabels.of(cells.columns[self.column]).positions(class_positions(self.classes))
         return (cells, labels) if self.keep_unlabelled else (cells.keep(labels >= 0), labels[labels >= 0])
 
 
@@ -83,7 +83,7 @@ def survey(pieces: Blocks[Numbered], names: Sequence[str], target: TargetColumn)
         if len(spellings) > 10 * limits.CLASSES:  # stop before they fill the memory
             check_class_count(str(target.column), spellings, sum(total.rows))
     if not sum(total.rows):
-        raise FoldwiseError("The table has no rows; give one with rows of data under its header.")
+        raise FoldwiseError("table_has_no_rows")
     return total
 
 
@@ -93,9 +93,9 @@ def _survey_piece(
     cells = target.load(item[1], names, ())
     rows, labels = cells.rows, Counter[str]()
     if target.column is not None:
-        spelled = Spelled.of(cells.columns[target.column])
-        labels = spelled.counts()
-        cells = cells if target.keep_unlabelled else cells.keep(spelled.present())
+        raw = RawLabels.of(cells.columns[target.column])
+        labels = raw.counts()
+        cells = cells if target.keep_unlabelled else cells.keep(raw.present())
     return {name: examine(cells.columns[name]) for name in names}, rows, labels
 
 
@@ -103,15 +103,17 @@ def _survey_piece(
 class Distinct:
     values: pl.Series  # past the limit on levels, only some of them
     gaps: bool
+    rows: int  # filled cells among which these values were found
 
     def __add__(self, other: Distinct) -> Distinct:
         import polars as pl
 
         both = pl.concat([self.values.to_frame(""), other.values.to_frame("")], how="vertical_relaxed")
-        return Distinct(both.to_series().unique(), self.gaps or other.gaps)
+        return Distinct(both.to_series().unique(), self.gaps or other.gaps, self.rows + other.rows)
 
     def levels(self, name: str) -> tuple[str, ...]:
-        limits.check(len(self.values), limits.LEVELS, f"Column {name!r}", "levels", "leave it out with --drop")
+        if len(self.values) > limits.LEVELS:
+            raise FoldwiseError("too_many_levels", name=name, limit=limits.LEVELS)
         return tuple(sorted({level for value in self.values.to_list() if (level := level_text(value)) is not None}))
 
 
@@ -137,12 +139,13 @@ def _census_piece(item: Numbered, names: Sequence[str], target: TargetColumn) ->
         if isinstance(column, RawTexts):
             values = column.texts.str.strip_chars()
             filled = values.filter(values != "")
-            found[name] = Distinct(filled.unique(), len(filled) < len(values) or bool((column.codes < 0).any()))
+            rows = int(column.counts[(values != "").to_numpy()].sum())
+            found[name] = Distinct(filled.unique(), len(filled) < len(values) or rows < cells.rows, rows)
         else:
             assert isinstance(column, RawNumbers)
             distinct = np.unique(column.values)
             known = distinct[distinct == distinct]
-            found[name] = Distinct(pl.Series(known), len(known) < len(distinct))
+            found[name] = Distinct(pl.Series(known), len(known) < len(distinct), int((~np.isnan(column.values)).sum()))
     return found
 
 
@@ -164,10 +167,10 @@ def _rows_of_piece(item: Numbered, plan: ReadPlan, target: TargetColumn, before:
     if plan.weight:
         weights = floats(cells, plan.weight)
         weights = np.where((labels < 0) & np.isnan(weights), 1.0, weights)
-        check_weights(weights, cells, f"The weight column {plan.weight.column!r}")
+        _refuse(~(weights >= 0), cells, "bad_weight_in_row", plan.weight.column)
     if plan.time:
         times = floats(cells, plan.time)
-        _refuse_gaps(np.isnan(times), cells, "time", plan.time.column)
+        _refuse(np.isnan(times), cells, "time_is_empty", plan.time.column)
     if plan.group is not None:
         column = cells.columns[plan.group]
         assert not isinstance(column, Matrix)
@@ -176,7 +179,7 @@ def _rows_of_piece(item: Numbered, plan: ReadPlan, target: TargetColumn, before:
             groups = np.where(
                 groups == 0, np.arange(cells.rows, dtype=np.uint64) + np.uint64(first[number] + 1), groups
             )
-        _refuse_gaps(groups == 0, cells, "group", plan.group)
+        _refuse(groups == 0, cells, "group_is_empty", plan.group)
     return Rows(table_of(cells, plan.inputs), labels, weights, first[number], groups, times)
 
 
@@ -200,16 +203,9 @@ def values_at(
     return found
 
 
-def check_weights(weights: np.ndarray, cells: RawTable, subject: str) -> None:
-    if (faulty := ~(np.isfinite(weights) & (weights >= 0))).any():
-        raise FoldwiseError(
-            f"{subject} is negative, infinite or missing{cells.place(faulty)}; give every row a weight of 0 or more."
-        )
-
-
-def _refuse_gaps(missing: np.ndarray, cells: RawTable, role: str, name: str) -> None:
-    if missing.any():
-        raise FoldwiseError(f"The {role} column {name!r} is empty{cells.place(missing)}; fill it in or remove the row.")
+def _refuse(faulty: np.ndarray, cells: RawTable, kind: str, name: str) -> None:
+    if faulty.any():
+        raise FoldwiseError(kind, name=name, row=cells.first_row(faulty))
 
 
 def class_weights(rows: Rows, classes: int) -> np.ndarray:

@@ -9,22 +9,24 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from foldwise.blocks.store import Blocks, MemoryBlocks
-from foldwise.core.schema import Schema
+from foldwise.core.schema import ColumnSchema, Schema
 from foldwise.core.table import Kind, Label, Rows
 from foldwise.data.formats.source import Source, open_source
-from foldwise.data.inference import kinds, passes
-from foldwise.data.inference.evidence import Evidence
-from foldwise.data.inference.inputs import ColumnInfo, choose_inputs
+from foldwise.data.inference import passes
+from foldwise.data.inference.inputs import ColumnInfo, InputChoice, choose_inputs
 from foldwise.data.inference.labels import check_class_weights, class_positions, decide_classes, label_key
 from foldwise.data.inference.passes import Place, TargetColumn
-from foldwise.data.inference.roles import Roles, plan_reading
+from foldwise.data.inference.plan import plan_reading
+from foldwise.data.inference.reasons import Reason
+from foldwise.data.inference.roles import Roles
+from foldwise.data.inference.unusable import Extent
 from foldwise.data.names import find
-from foldwise.data.parsing.convert import Reading
+from foldwise.data.parsing.notation import settle
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.settings.reading import ReadOptions
 
 
@@ -56,12 +58,12 @@ class Training:
     class_weights: np.ndarray
     columns: list[ColumnInfo]
     unlabelled: int
-    notes: list[str]  # beyond the source's own
+    notes: list[Message]  # beyond the source's own
     roles: Roles  # with every name as the source spells it
     source: Source
-    _schema: Schema
-    dates: tuple[str, ...] = ()  # columns in the blocks that are no inputs, for checking against the target
-    reader: _Reader | None = None
+    schema_as_read: Schema  # before any column was left out or became categorical
+    dates: tuple[str, ...]  # columns in the blocks that are no inputs, for checking against the target
+    reader: _Reader | None
 
     @property
     def rows(self) -> int:
@@ -73,8 +75,12 @@ class Training:
 
     @property
     def schema(self) -> Schema:
-        """Of the inputs."""
-        return msgspec.structs.replace(self._schema, columns=Schema.of(self.kinds).columns)
+        read = self.schema_as_read
+        columns = {
+            name: read.columns[name] if read.columns[name].kind == kind else ColumnSchema(kind)
+            for name, kind in self.kinds.items()
+        }
+        return Schema(columns, read.other_columns, read.na)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -85,7 +91,7 @@ class Training:
         numeric = {
             column.name: column.kind == "numeric"
             for column in self.columns
-            if column.reason in ("id", "dropped", kinds.FREE_TEXT) and column.kind not in ("date", "matrix")
+            if column.reason in (Reason.ID, Reason.DROPPED, Reason.FREE_TEXT) and column.kind not in ("date", "matrix")
         }
         if not (numeric and (reader := self.reader)):
             return {}
@@ -110,7 +116,7 @@ class Training:
             reader=self.reader and replace(self.reader, ignored=numbers),
         )
 
-    def leaving_out(self, reasons: Mapping[str, str]) -> Training:
+    def leaving_out(self, reasons: Mapping[str, Reason]) -> Training:
         """The columns stay in the blocks, but are no inputs."""
         columns = [
             replace(column, used=False, reason=reasons[column.name]) if column.name in reasons else column
@@ -120,32 +126,32 @@ class Training:
 
 
 def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> Training:
-    name = find(roles.target, source.columns, "the target")
+    name = find(roles.target, source.columns, Message("role_target"))
     roles = replace(roles, target=name).with_row_roles(source.columns).with_input_roles(source.columns)
     if name in (*roles.set_aside(), *roles.text):
-        raise FoldwiseError(f"Column {name!r} is the target, so it can have no other role; name another column.")
+        raise FoldwiseError("target_has_role", name=name)
     names = [column for column in source.columns if column != name]
     pieces = passes.placed(source, place)
     survey = passes.survey(pieces, names, TargetColumn(name, keep_unlabelled=False))
     classes, notes = decide_classes(name, sum(survey.labels, Counter()))
     by_piece = _class_rows(survey.labels, classes)
     class_rows, target = by_piece.sum(axis=0), TargetColumn(name, False, classes)
-    extent = kinds.Extent(int(class_rows.sum()), sum(survey.rows))
+    extent = Extent(int(class_rows.sum()), sum(survey.rows))
     if unlabelled := extent.all_rows - extent.rows:
-        notes.append(f"Left out {unlabelled:,} of {extent.all_rows:,} rows, which have no label in {name!r}.")
+        notes.append(Message("unlabelled_left_out", left_out=unlabelled, rows=extent.all_rows, name=name))
 
-    choice = choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=True)
+    choice = choose_inputs(pieces, survey.evidence, roles, target, extent)
+    if not choice.columns:
+        raise FoldwiseError("only_the_target")
     if not choice.inputs:
         reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in choice.columns[:8])
-        raise FoldwiseError(f"No column is left to learn from ({reasons or 'the target is the only one'}); add some.")
-    dates = _date_readings(choice.columns, survey.evidence)
-    plan, format_notes = plan_reading(choice.inputs | dates, roles, survey.evidence, source)
+        raise FoldwiseError("no_inputs_left", reasons=reasons)
+    plan, schema, format_notes = _plan(choice, roles, survey, source)
     reader = _Reader(pieces, plan, target, survey.rows, by_piece.sum(axis=1).tolist())
     blocks = reader.rows()
     weights = blocks.sum(passes.class_weights, len(classes)) if plan.weight else class_rows.astype(np.float64)
     check_class_weights(weights, classes)
     notes += choice.notes + format_notes
-    spelling = Schema({}, source.options.na, tuple(choice.forgiving), source.options.decimal)
     return Training(
         blocks,
         name,
@@ -157,8 +163,8 @@ def load_training(source: Source, roles: Roles, place: Place = MemoryBlocks) -> 
         notes,
         roles,
         source,
-        spelling,
-        tuple(dates),
+        schema,
+        tuple(choice.dates),
         reader,
     )
 
@@ -171,10 +177,9 @@ def training_from(
     roles = roles.with_input_roles(source.columns)
     pieces, target = passes.placed(source, MemoryBlocks), TargetColumn(None, keep_unlabelled=True)
     survey = passes.survey(pieces, source.columns, target)
-    extent, weights = kinds.Extent(len(labels), len(labels)), np.ones(len(labels)) if weights is None else weights
-    choice = choose_inputs(pieces, survey.evidence, roles, target, extent, guess_row_numbers=False)
-    dates = _date_readings(choice.columns, survey.evidence)
-    plan, notes = plan_reading(choice.inputs | dates, roles, survey.evidence, source)
+    weights = np.ones(len(labels)) if weights is None else weights
+    choice = choose_inputs(pieces, survey.evidence, roles, target, Extent(len(labels), len(labels), numbered=False))
+    plan, schema, notes = _plan(choice, roles, survey, source)
     reader = _Reader(pieces, plan, target, survey.rows, survey.rows, (labels, weights))
     return Training(
         reader.rows(),
@@ -187,19 +192,23 @@ def training_from(
         notes + choice.notes,
         roles,
         source,
-        Schema(forgiving=tuple(choice.forgiving)),
-        tuple(dates),
+        schema,
+        tuple(choice.dates),
         reader,
     )
 
 
-def _date_readings(columns: list[ColumnInfo], evidence: Mapping[str, Evidence]) -> dict[str, Reading]:
-    """A dropped date too, as it still says which rows came first."""
-    names = [column.name for column in columns if column.kind == "date" and column.reason in ("date", "dropped")]
-    return {
-        name: Reading(name, "date", date_order=kinds.likely_date_order(evidence[name]), forgiving=True)
-        for name in names
-    }
+def _plan(
+    choice: InputChoice, roles: Roles, survey: passes.Survey, source: Source
+) -> tuple[passes.ReadPlan, Schema, list[Message]]:
+    """The plan for this source, and the same decisions as a schema to save."""
+    plan, notes = plan_reading(choice.inputs, roles, survey.evidence, source, Schema())
+    dates = choice.dates
+    if source.options.date_order:
+        dates, _ = settle(dates, survey.evidence, source.options, source.separator)
+    columns = {name: reading.schema for name, reading in plan.inputs.items()}
+    others = {reading.column: reading.schema for reading in (*dates.values(), plan.weight, plan.time) if reading}
+    return replace(plan, inputs={**plan.inputs, **dates}), Schema(columns, others, source.options.na), notes
 
 
 def _with_labels(rows: Rows, labels: np.ndarray, weights: np.ndarray) -> Rows:

@@ -1,33 +1,24 @@
-"""Rows for a fitted model to score. Each column's kind comes from the model, never from the new data."""
+"""Applies a schema to a file or a frame. Each column's kind comes from the schema, never from the new data."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.blocks.store import Blocks, MemoryBlocks
-from foldwise.core.schema import Schema
-from foldwise.core.table import Kind, Label, Matrix, Rows, Table, level_text
-from foldwise.data.formats.frames import from_array, is_a, is_sparse, native
-from foldwise.data.formats.pieces import Piece
+from foldwise.core.schema import ColumnSchema, Schema
+from foldwise.core.table import Kind, Matrix, Table, level_text
+from foldwise.data.formats.frames import is_a, is_sparse, native
 from foldwise.data.formats.source import Source, open_source
-from foldwise.data.inference import passes
-from foldwise.data.inference.evidence import Evidence, examine
-from foldwise.data.inference.kinds import stray_note
-from foldwise.data.inference.labels import class_positions, label_key
-from foldwise.data.inference.passes import Place, TargetColumn
-from foldwise.data.inference.roles import Roles, plan_reading
-from foldwise.data.names import find_inputs, matches
-from foldwise.data.parsing import numbers
-from foldwise.data.parsing.cells import Found, RawNumbers, RawTable, RawTexts
+from foldwise.data.names import find_inputs
+from foldwise.data.parsing.cells import RawColumn, RawNumbers, RawTable, RawTexts
 from foldwise.data.parsing.convert import Reading, table_of
+from foldwise.data.parsing.notation import Notation, notation_of, settle
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.settings.reading import ReadOptions
 
 if TYPE_CHECKING:
@@ -35,132 +26,77 @@ if TYPE_CHECKING:
 
 Tally = Counter[tuple[str, str]]  # rows for each column and text
 
-_AS_USUAL = Schema()
-_DOUBTS = {"comma", "unsure comma", "unsure point"}
+
+@dataclass
+class ParseLog:
+    """What parsing has to tell the user."""
+
+    strays: Tally = field(default_factory=Counter)  # words that were read as missing
+    notes: list[Message] = field(default_factory=list)
 
 
-def read_columns(source: Source, spelling: Schema, unread: Tally | None = None) -> Iterator[tuple[pl.DataFrame, Table]]:
-    """For each piece, its rows exactly as written and the model's columns. Words read as missing go to `unread`."""
-    for piece, written, table in _tables(source, _readings(spelling.kinds, source.columns), spelling, unread):
-        yield _as_polars(piece, written), table
+def read_columns(source: Source, schema: Schema, log: ParseLog | None = None) -> Iterator[tuple[pl.DataFrame, Table]]:
+    """For each piece, its rows exactly as written and the schema's columns."""
+    for written, table in _tables(with_na(source, schema), readings_of(schema, source.columns), log or ParseLog()):
+        yield _as_polars(written, source.columns), table
 
 
-def as_table(data: Any, schema: Schema | None = None, unread: Tally | None = None) -> Table:
-    """An array or frame in memory. Without `kinds`, every column is typed by its dtype and no text is parsed."""
-    data, kinds, spelling = native(data), schema.kinds if schema else None, schema or _AS_USUAL
-    if kinds and "matrix" in kinds.values():
+def as_table(data: Any, schema: Schema | None = None, log: ParseLog | None = None) -> Table:
+    """An array or frame in memory. Without a schema, every column is typed by its dtype and no text is parsed."""
+    data, kinds = native(data), schema.kinds if schema else {}
+    if "matrix" in kinds.values():
         from scipy import sparse
 
         data = data if is_sparse(data) else sparse.csr_array(np.asarray(data, np.float64))
     elif kinds and is_sparse(data):
-        raise FoldwiseError("The model was fitted on dense columns; pass an array or a frame, not a sparse matrix.")
+        raise FoldwiseError("sparse_for_dense_model")
     source = open_source(data, (), ReadOptions())
-    if kinds is None:
+    if schema is None:
         cells = source.pieces[0].load(verbatim=set(source.columns))
-        return table_of(cells, {name: Reading(name, _kind_by_type(column)) for name, column in cells.columns.items()})
+        by_type = {name: Reading(name, ColumnSchema(_kind_by_type(column))) for name, column in cells.columns.items()}
+        return table_of(cells, by_type)
     if isinstance(data, np.ndarray) and len(kinds) == data.shape[1] and set(kinds) != set(source.columns):
-        readings = {name: Reading(column, kinds[name]) for name, column in zip(kinds, source.columns, strict=True)}
+        by_position = zip(kinds, source.columns, strict=True)
+        readings = {name: Reading(column, schema.columns[name]) for name, column in by_position}
     else:
-        readings = _readings(kinds, source.columns)
-    return next(_tables(source, readings, spelling, unread))[2]
+        readings = readings_of(schema, source.columns)
+    return next(_tables(with_na(source, schema), readings, log or ParseLog()))[1]
 
 
-def one_value(value: Any, kind: Kind, column_name: str) -> float | str | None:
-    """One cell by the rules of a batch: a float (NaN if missing), a level (None if missing), or text."""
-    if kind == "categorical":
-        return level_text(value)
-    if kind == "text":
-        return value if isinstance(value, str) else level_text(value) or ""
-    number = value if type(value) is float else _one_number(value, column_name)
-    if math.isinf(number):
-        raise numbers.infinite_number(column_name)
-    return number
+def readings_of(schema: Schema, columns: Sequence[str]) -> dict[str, Reading]:
+    """Finds each of the schema's columns by name."""
+    return {name: Reading(found, schema.columns[name]) for name, found in find_inputs(schema.columns, columns).items()}
 
 
-def one_row(row: Mapping[str, Any], kinds: Mapping[str, Kind], spelling: Schema) -> dict[str, Any]:
-    """The model's columns from a dict, by the rules of a batch."""
-    row = row if isinstance(row, dict) else dict(row)
-    if not kinds.keys() <= row.keys():
-        by_text = {str(key): value for key, value in row.items()}
-        row = {name: by_text[key] for name, key in find_inputs(kinds, list(by_text)).items()}
-    if spelling.na or spelling.forgiving or spelling.decimal:
-        row = {name: _respelled(row[name], name, kind, spelling) for name, kind in kinds.items()}
-    return {name: one_value(row[name], kind, name) for name, kind in kinds.items()}
+def with_na(source: Source, schema: Schema) -> Source:
+    """With the schema's spellings of "missing" beside the source's own."""
+    return replace(source, pieces=tuple(replace(piece, na=(*piece.na, *schema.na)) for piece in source.pieces))
 
 
-def _respelled(value: Any, name: str, kind: Kind, spelling: Schema) -> Any:
-    if any((level_text(value) or "").lower() == (level_text(text) or "").lower() for text in spelling.na):
-        return None
-    if kind == "numeric" and isinstance(value, str):
-        by_point, by_comma = numbers.readings(value)
-        if math.isnan(by_point) and math.isnan(by_comma):
-            return None if name in spelling.forgiving else value
-        if spelling.decimal and not math.isnan(by_point + by_comma):
-            return by_comma if spelling.decimal == "," else by_point
-    return value
-
-
-def _one_number(value: Any, column_name: str) -> float:
-    if value is None or (isinstance(value, str) and numbers.is_gap(value)):
-        return math.nan
-    if isinstance(value, float | np.floating | np.integer | np.bool_) or (
-        isinstance(value, int) and abs(value) < 1e300
-    ):
-        return float(value)
-    if not isinstance(value, str | int) and isinstance(column := from_array(np.array([value]).ravel()), RawNumbers):
-        return float(column.values[0])
-    by_point, by_comma = numbers.readings(str(value))
-    if abs(by_point) > abs(by_comma):
-        raise numbers.ambiguous_number(column_name, value)
-    if math.isnan(by_point) and math.isnan(by_comma):
-        raise numbers.not_a_number(column_name, str(value))
-    return by_comma if math.isnan(by_point) else by_point
-
-
-def _kind_by_type(column: Found) -> Kind:
-    return "matrix" if isinstance(column, Matrix) else "numeric" if isinstance(column, RawNumbers) else "categorical"
-
-
-def _readings(kinds: Mapping[str, Kind], columns: Sequence[str]) -> dict[str, Reading]:
-    return {name: Reading(column, kinds[name]) for name, column in find_inputs(kinds, columns).items()}
-
-
-def _as_in_training(
-    source: Source, readings: Mapping[str, Reading], spelling: Schema
-) -> tuple[Source, dict[str, Reading]]:
-    pieces = (
-        tuple(replace(piece, na=(*piece.na, *spelling.na)) for piece in source.pieces) if spelling.na else source.pieces
-    )
-    forgiving = {name: replace(readings[name], forgiving=True) for name in spelling.forgiving if name in readings}
-    return replace(source, pieces=pieces), {**readings, **forgiving}
-
-
-def _tables(
-    source: Source, readings: Mapping[str, Reading], spelling: Schema, unread: Tally | None
-) -> Iterator[tuple[Piece, Any, Table]]:
-    """One pass, unless a piece leaves the decimal mark in doubt: then the whole source is surveyed, once."""
-    source, readings = _as_in_training(source, readings, spelling)
-    settled = cache(partial(_settle_marks, source, readings, spelling.decimal))
-    names, before = [reading.column for reading in readings.values()], 0
-    for piece in source.pieces:
-        written = piece.read(piece.columns)
-        cells = piece.cells(written, names, _verbatim(readings))
-        doubt = any(_in_doubt(cells, reading) for reading in readings.values())
-        if doubt and _verbatim(settled()) != _verbatim(readings):
-            cells = piece.cells(written, names, _verbatim(settled()))
-        if unread is not None:
-            unread.update(_unread_words(cells, readings))
-        yield piece, written, table_of(replace(cells, before=before), settled() if doubt else readings)
-        before += cells.rows
-
-
-def _unread_words(cells: RawTable, readings: Mapping[str, Reading]) -> Tally:
-    found: Tally = Counter()
+def parse(cells: RawTable, readings: Mapping[str, Reading], log: ParseLog) -> Table:
+    """The step that ends the parsing of a file, a frame or one row."""
     for name, reading in readings.items():
-        if reading.forgiving and isinstance(column := cells.columns[reading.column], RawTexts):
-            words, rows = np.isnan(column.readings).all(axis=0) & ~column.gaps, column.counts
-            found.update({(name, column.texts[at]): int(rows[at]) for at in np.flatnonzero(words).tolist() if rows[at]})
-    return found
+        column = cells.columns[reading.column]
+        if reading.schema.strays_missing and reading.schema.kind == "numeric" and isinstance(column, RawTexts):
+            rows = column.counts * (np.isnan(column.readings).all(axis=0) & ~column.gaps)
+            log.strays.update({(name, column.texts[at]): int(rows[at]) for at in np.flatnonzero(rows).tolist()})
+    return table_of(cells, readings)
+
+
+def _tables(source: Source, readings: Mapping[str, Reading], log: ParseLog) -> Iterator[tuple[Any, Table]]:
+    """One pass, unless a piece leaves a mark or a date order in doubt: then the whole source is looked at, once."""
+    names, before, is_settled = [reading.column for reading in readings.values()], 0, False
+    for piece in source.pieces:
+        written, verbatim = piece.read(piece.columns), _verbatim(readings)
+        cells = piece.cells(written, names, verbatim)
+        if not is_settled and any(_in_doubt(cells, reading) for reading in readings.values()):
+            readings, notes = settle(readings, _notations(source, readings), source.options, source.separator)
+            log.notes += notes
+            is_settled = True
+            if _verbatim(readings) != verbatim:
+                cells = piece.cells(written, names, _verbatim(readings))
+        yield written, parse(replace(cells, before=before), readings, log)
+        before += cells.rows
 
 
 def _verbatim(readings: Mapping[str, Reading]) -> set[str]:
@@ -171,80 +107,42 @@ def _in_doubt(cells: RawTable, reading: Reading) -> bool:
     column = cells.columns[reading.column]
     if isinstance(column, RawNumbers):
         return column.points == "unsure"
-    return reading.kind == "numeric" and not _DOUBTS.isdisjoint(examine(column).signs)
+    doubts = {"numeric": {"comma", "unsure comma", "unsure point"}, "date": {"reversible"}}.get(reading.schema.kind)
+    return doubts is not None and not doubts.isdisjoint(notation_of(column).signs)
 
 
-def _settle_marks(source: Source, readings: Mapping[str, Reading], usual_mark: str | None) -> Mapping[str, Reading]:
-    evidence: dict[str, Evidence] = {}
-    if not source.options.decimal:
-        pieces: Blocks[Any] = MemoryBlocks(list(enumerate(source.pieces)))
-        evidence = passes.survey(pieces, source.columns, TargetColumn(None, keep_unlabelled=True)).evidence
-    return plan_reading(readings, Roles(""), evidence, source, usual_mark)[0].inputs
+def _notations(source: Source, readings: Mapping[str, Reading]) -> Mapping[str, Notation]:
+    """Any column can prove the decimal mark. Where that is given, only the dates need to be read."""
+    dates = [reading.column for reading in readings.values() if reading.schema.kind == "date"]
+    names, total = dates if source.options.decimal else source.columns, defaultdict[str, Notation](Notation)
+    for piece in source.pieces if names else ():
+        for name, column in piece.load(names).columns.items():
+            seen = notation_of(column)
+            total[name] = Notation(total[name].cells + seen.cells, seen.signs | total[name].signs)
+    return total
 
 
-def _as_polars(piece: Piece, written: Any) -> pl.DataFrame:
+def _kind_by_type(column: RawColumn) -> Kind:
+    return "matrix" if isinstance(column, Matrix) else "numeric" if isinstance(column, RawNumbers) else "categorical"
+
+
+def _as_polars(written: Any, names: Sequence[str]) -> pl.DataFrame:
     import polars as pl
 
     if is_a(written, "polars", "DataFrame"):
         return written
     if is_sparse(written):
-        raise FoldwiseError("A sparse matrix has no columns to write out; call predict_proba on it instead.")
+        raise FoldwiseError("sparse_not_written")
     arrays = written.T if isinstance(written, np.ndarray) else [column.to_numpy() for _, column in written.items()]
     return pl.DataFrame(
         pl.Series(name, [v if isinstance(v, str) else level_text(v) for v in array], pl.String)
         if array.dtype == object
         else pl.Series(name, array)
-        for name, array in zip(piece.columns, arrays, strict=True)
+        for name, array in zip(names, arrays, strict=True)
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """Every row of the source. One with no label, or with a label that training never saw, has the label -1."""
-
-    blocks: Blocks[Rows]
-    rows: int
-    target: str | None  # as the source spells it; None where it has no such column
-    weight: str | None
-    class_rows: np.ndarray
-    unlabelled: int
-    unseen: dict[str, int]  # rows for each label that training never saw
-    dated: bool  # the time column holds dates
-    notes: list[str]
-    source: Source
-
-
-def load_labelled(
-    source: Source,
-    spelling: Schema,
-    target: str,
-    classes: Sequence[Label],
-    roles: Roles,
-    place: Place = MemoryBlocks,
-) -> Labelled:
-    """Of the `roles`, only weight, group and time matter here."""
-    source, readings = _as_in_training(source, _readings(spelling.kinds, source.columns), spelling)
-    roles = roles.with_row_roles(source.columns)
-    labels = TargetColumn(matches([target], source.columns).get(target), True, tuple(classes))
-    pieces = passes.placed(source, place)
-    survey = passes.survey(pieces, [name for name in source.columns if name != labels.column], labels)
-    categorical = [reading.column for reading in readings.values() if reading.kind == "categorical"]
-    distinct = passes.census(pieces, categorical, labels)
-    for name, reading in readings.items():
-        if reading.kind == "categorical":
-            readings[name] = replace(reading, levels=distinct[reading.column].levels(name))
-    plan, notes = plan_reading(readings, roles, survey.evidence, source, spelling.decimal)
-    forgiving = (reading.column for reading in readings.values() if reading.forgiving)
-    notes += filter(None, (stray_note(name, survey.evidence[name]) for name in forgiving))
-    blocks = passes.make_rows(pieces, plan, labels, survey.rows, survey.rows)
-
-    positions, class_rows, unseen = class_positions(classes), np.zeros(len(classes), np.int64), {}
-    for label, count in sorted(sum(survey.labels, Counter()).items()):
-        if label_key(label) in positions:
-            class_rows[positions[label_key(label)]] += count
-        elif not numbers.is_gap(label):
-            unseen[label] = count
-    rows = sum(survey.rows)
-    unlabelled = rows - int(class_rows.sum()) - sum(unseen.values())
-    dated = plan.time is not None and plan.time.kind == "date"
-    return Labelled(blocks, rows, labels.column, roles.weight, class_rows, unlabelled, unseen, dated, notes, source)
+def __getattr__(name: str) -> Any:  # TEMPORARY: import these from foldwise.data.inference.labelled
+    if name not in ("Labelled", "load_labelled"):
+        raise AttributeError(name)
+    return getattr(__import__("foldwise.data.inference.labelled", fromlist=[name]), name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from foldwise.data.parsing.dates import DateReadings
 
 Points = Literal["none", "unsure", "decimal"]  # in 1.234 the point is unsure; in 1.5 it is a decimal mark
+_FEW_TEXTS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +30,13 @@ class RawNumbers:
     dated: bool = False  # days since 1970
     complete: bool = False  # already known to hold no NaN and no infinity
     points: Points | None = None  # set where the numbers were read from plain text, which was then let go
+    clock: np.ndarray | None = None  # for dates with a time zone: the time as written, where `values` are in UTC
 
     def take(self, rows: np.ndarray) -> RawNumbers:
-        return replace(self, values=self.values[rows])
+        return replace(self, values=self.values[rows], clock=None if self.clock is None else self.clock[rows])
 
     def without(self, spellings: Sequence[str]) -> RawNumbers:
-        missing = np.isin(self.values, [numbers.readings(text)[0] for text in spellings])
+        missing = np.isin(self.values, numbers.missing_spellings(tuple(spellings))[1])
         if not missing.any():
             return self
         return replace(self, values=np.where(missing, np.nan, self.values), complete=False)
@@ -60,9 +63,10 @@ class RawTexts:
         return RawTexts(positions[codes], self.texts.gather(kept), self.declared)
 
     def without(self, spellings: Sequence[str]) -> RawTexts:
-        missing = self.tidied.str.to_lowercase().is_in([text.strip().lower() for text in spellings])
-        if values := [numbers.readings(text)[0] for text in spellings if numbers.is_number(text)]:
-            missing |= type(missing)(np.isin(self.readings[0], values))  # -999 also stands for -999.0
+        texts, values = numbers.missing_spellings(tuple(spellings))
+        missing = self.tidied.str.to_lowercase().is_in(texts)
+        if values:
+            missing |= type(missing)(np.isin(self.readings[0], values))
         return replace(self, texts=self.texts.set(missing, "")) if missing.any() else self
 
     def coded(self) -> tuple[np.ndarray, list[str | None]]:
@@ -96,13 +100,24 @@ class RawTexts:
 
         return date_readings(self.tidied)
 
+    @cached_property
+    def plain_words(self) -> dict[int, str] | None:
+        """The words by position, if the texts are few and none can be a number or a date. That saves parsing them."""
+        if len(self.texts) > _FEW_TEXTS:
+            return None
+        texts = list(map(numbers.tidy, self.texts.to_list()))
+        if re.search("(?i)[0-9]|inf", "".join(texts)):
+            return None
+        return {at: text for at, text in enumerate(texts) if not numbers.is_gap(text)}
 
-Found = RawNumbers | RawTexts | Matrix
+
+RawColumn = RawNumbers | RawTexts | Matrix
+Found = RawColumn  # TEMPORARY: import RawColumn
 
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    columns: dict[str, Found]
+    columns: dict[str, RawColumn]
     rows: int
     before: int = 0  # rows of the source that come before these
     positions: np.ndarray | None = None  # where the rows stood, if some have been left out
@@ -122,7 +137,7 @@ class RawTable:
         columns = {name: c if isinstance(c, Matrix) else c.without(spellings) for name, c in self.columns.items()}
         return replace(self, columns=columns)
 
-    def place(self, faulty: np.ndarray) -> str:
-        """Where the first faulty row is, for a message. The first row under the header is row 1."""
+    def first_row(self, faulty: np.ndarray) -> int:
+        """The number of the first faulty row, for a message. The first row under the header is row 1."""
         row = int(faulty.argmax())
-        return f" in row {self.before + 1 + (row if self.positions is None else int(self.positions[row])):,}"
+        return self.before + 1 + (row if self.positions is None else int(self.positions[row]))

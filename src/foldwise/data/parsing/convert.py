@@ -8,10 +8,11 @@ from hashlib import blake2b
 
 import numpy as np
 
-from foldwise.core.table import Categories, Column, Kind, Matrix, Numbers, Table, Texts, level_text
+from foldwise.core.schema import ColumnSchema
+from foldwise.core.table import Categories, Column, Matrix, Numbers, Table, Texts, level_text
 from foldwise.data.parsing import numbers
 from foldwise.data.parsing.cells import RawNumbers, RawTable, RawTexts
-from foldwise.data.parsing.numeric_dates import NumberFormat, number_days
+from foldwise.data.parsing.numeric_dates import number_days
 from foldwise.errors import FoldwiseError
 
 _MANY_TEXTS = 1000
@@ -19,19 +20,18 @@ _MANY_TEXTS = 1000
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read one column."""
+    """A column's schema, tied to one source."""
 
     column: str  # its name in the source
-    kind: Kind
-    decimal: str = "."
-    date_order: str = "dmy"
-    forgiving: bool = False  # stray words among numbers become missing
+    schema: ColumnSchema
     levels: tuple[str, ...] | None = field(default=None, repr=False)  # None: those that are present
-    number_format: NumberFormat | None = None  # of dates that are written as numbers; None: told by their size
+    points_group: bool = False  # a point in this source may set off thousands, so plain floats would be misread
+    utc: bool = False  # times with a zone are wanted in UTC, to order rows, and not as on their clocks
 
     @property
     def verbatim(self) -> bool:
-        return self.kind != "numeric" or self.decimal == ","
+        """Whether parsing needs the cells' text."""
+        return self.schema.kind != "numeric" or self.points_group
 
 
 def table_of(cells: RawTable, readings: Mapping[str, Reading]) -> Table:
@@ -42,11 +42,11 @@ def convert(cells: RawTable, reading: Reading) -> Column:
     column = cells.columns[reading.column]
     if isinstance(column, Matrix):
         if not np.isfinite(column.values.data).all():
-            raise FoldwiseError("The sparse matrix holds NaN or infinite values; replace them with numbers.")
+            raise FoldwiseError("sparse_not_finite")
         return column
-    if reading.kind == "categorical":
+    if reading.schema.kind == "categorical":
         return _categories(column, reading.levels)
-    if reading.kind == "text":
+    if reading.schema.kind == "text":
         codes, texts = column.coded() if isinstance(column, RawNumbers) else (column.codes, [*column.texts, None])
         return Texts(np.array([text or "" for text in texts], object)[codes])
     return Numbers(floats(cells, reading))
@@ -58,48 +58,46 @@ def floats(cells: RawTable, reading: Reading) -> np.ndarray:
     assert not isinstance(column, Matrix)
     if isinstance(column, RawNumbers):
         values = column.values.astype(np.float64, copy=False)
-        if reading.kind == "date" and not column.dated:
-            return _read_date_figures(cells, values, reading)
+        if reading.schema.kind == "date" and not column.dated:
+            return _dates_from_numbers(cells, values, reading)
+        if reading.schema.kind == "date" and column.clock is not None and not reading.utc:
+            return column.clock
         if column.complete:
             return values
     else:
-        values = _read_words(cells, column, reading)
+        values = _from_texts(cells, column, reading)
     if (infinite := np.isinf(values)).any():
-        raise numbers.infinite_number(reading.column, cells.place(infinite))
+        raise FoldwiseError("infinite_in_row", name=reading.column, row=cells.first_row(infinite))
     return values
 
 
-def _read_date_figures(cells: RawTable, values: np.ndarray, reading: Reading) -> np.ndarray:
-    days = number_days(values, reading.number_format)
-    if not reading.forgiving and (faulty := np.isnan(days) & ~np.isnan(values)).any():
-        raise _not_a_date(reading.column, str(level_text(values[faulty.argmax()])), cells.place(faulty))
+def _dates_from_numbers(cells: RawTable, values: np.ndarray, reading: Reading) -> np.ndarray:
+    days = number_days(values, reading.schema.date_format)
+    if not reading.schema.strays_missing and (faulty := np.isnan(days) & ~np.isnan(values)).any():
+        raise _unreadable(reading, str(level_text(values[faulty.argmax()])), cells.first_row(faulty))
     return days
 
 
-def _read_words(cells: RawTable, column: RawTexts, reading: Reading) -> np.ndarray:
-    readings = column.readings[:: -1 if reading.decimal == "," else 1]
-    values: np.ndarray = np.where(np.isnan(readings[0]), readings[1], readings[0])
-    if reading.kind == "date":
-        days = column.date_readings.days[("dmy", "mdy", "ymd").index(reading.date_order)]
-        values = np.where(np.isnan(days), number_days(values, reading.number_format), days)
+def _from_texts(cells: RawTable, column: RawTexts, reading: Reading) -> np.ndarray:
+    schema = reading.schema
+    preferred, other = column.readings[:: -1 if schema.decimal == "," else 1]
+    values: np.ndarray = np.where(np.isnan(preferred), other, preferred)
+    if schema.kind == "date":
+        days = column.date_readings.days[("dmy", "mdy", "ymd").index(schema.date_order or "dmy")]
+        days = days - column.date_readings.utc_offsets if reading.utc else days
+        values = np.where(np.isnan(days), number_days(values, schema.date_format), days)
     elif column.declared:  # a column of the boolean type
         values = np.select([column.texts.str.to_lowercase() == truth for truth in ("false", "true")], [0, 1], values)
-    if not reading.forgiving and (unread := np.isnan(values) & ~column.gaps).any():
+    if not schema.strays_missing and (unread := np.isnan(values) & ~column.gaps).any():
         faulty = column.spread(unread, False)
-        text, place = column.texts[int(column.codes[faulty.argmax()])], cells.place(faulty)
-        raise (_not_a_date if reading.kind == "date" else numbers.not_a_number)(reading.column, text, place)
+        raise _unreadable(reading, column.texts[int(column.codes[faulty.argmax()])], cells.first_row(faulty))
     return column.spread(values, np.nan)
 
 
-def _not_a_date(column: str, text: str, place: str) -> FoldwiseError:
-    if numbers.is_number(text):
-        return FoldwiseError(
-            f"Column {column!r} has {text[:60]!r}{place}, which is no date; correct it or remove the row."
-        )
-    return FoldwiseError(
-        f"Column {column!r} has {text[:60]!r}{place}, which is no date in the order of the others; "
-        "correct it, or check --date-order."
-    )
+def _unreadable(reading: Reading, text: str, row: int) -> FoldwiseError:
+    for_date = "not_a_date" if numbers.is_number(text) else "not_a_date_in_order"
+    kind = for_date if reading.schema.kind == "date" else "not_a_number"
+    return FoldwiseError(kind, name=reading.column, text=text[:60], row=row)
 
 
 def _categories(column: RawNumbers | RawTexts, levels: tuple[str, ...] | None) -> Categories:

@@ -68,12 +68,13 @@ _WORD_NUMBERS = {word: str(number) for words in (_MONTHS, "一二三四") for nu
 @dataclass(frozen=True, eq=False)
 class DateReadings:
     days: np.ndarray  # in each of the orders dmy, mdy and ymd, as (3, texts); NaN where a text is no date
+    utc_offsets: np.ndarray  # in days, by which each clock as written is ahead of UTC
     forms: dict[Form, str]  # an example of each
 
 
 def date_readings(texts: pl.Series) -> DateReadings:
     """Of tidied texts."""
-    readings = DateReadings(np.full((3, len(texts)), np.nan), {})
+    readings = DateReadings(np.full((3, len(texts)), np.nan), np.zeros(len(texts)), {})
     unread = np.flatnonzero(texts.str.contains(_LIKELY).to_numpy())
     candidates = texts.gather(unread).str.to_lowercase()
     for old, new in _CLOCK_REWRITES if len(unread) else ():
@@ -85,7 +86,8 @@ def date_readings(texts: pl.Series) -> DateReadings:
         fits = candidates.str.contains(pattern).to_numpy()
         if fits.any():
             groups = candidates.filter(fits).str.extract_groups(pattern).struct.unnest()
-            readings.days[:, unread[fits]] = _days(groups, form) + _time_of_day(groups)
+            time_of_day, readings.utc_offsets[unread[fits]] = _clock(groups)
+            readings.days[:, unread[fits]] = _days(groups, form) + time_of_day
             readings.forms.setdefault(form, texts[int(unread[fits][0])])
             unread, candidates = unread[~fits], candidates.filter(~fits)
     return readings
@@ -112,8 +114,8 @@ def _with_century(year: np.ndarray) -> np.ndarray:
     return year + np.select([year < 69, year < 100], [2000, 1900])  # the POSIX rule
 
 
-def _time_of_day(groups: pl.DataFrame) -> np.ndarray:
-    """In UTC, as a share of a day."""
+def _clock(groups: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The time as written and its zone's offset from UTC, as shares of a day."""
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
@@ -127,4 +129,4 @@ def _time_of_day(groups: pl.DataFrame) -> np.ndarray:
         offset=(number("zone") * 60 + zone_sign * number("zone_minute")) / 1440,
     )
     *clock, offset = (part.to_numpy() for part in parts)
-    return day_share(*clock) - offset
+    return day_share(*clock), offset

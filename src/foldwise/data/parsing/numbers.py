@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from functools import cache
+from numbers import Number
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,26 +16,16 @@ from foldwise.errors import FoldwiseError
 if TYPE_CHECKING:
     import polars as pl
 
-# Spellings of "missing", in lower case. The first set could not be a class; the second could, so only among numbers.
+# Spellings of "missing", in lower case. Those that only GAPS has could be a class, so they count only among numbers.
 NEVER_A_LABEL = frozenset(
     {"", "?", "null", "(null)", "nan", "-nan", "+nan", "nat", "<na>", "\\n", "暂无数据"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-GAPS = NEVER_A_LABEL | {
-    "na",
-    "n/a",
-    "n.a.",
-    "none",
-    "nil",
-    "missing",
-    "unknown",
-    "(blank)",
-    "未知",
-    "缺失",
-    "暂无",
-    "空",
-}
-GAPS |= {"-", "--", "---", "–", "—", ".", "..", "/"}
+GAPS = (
+    NEVER_A_LABEL
+    | {"na", "n/a", "n.a.", "none", "nil", "missing", "unknown", "(blank)", "未知", "缺失", "暂无", "空"}
+    | {"-", "--", "---", "–", "—", ".", "..", "/"}
+)
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽元]|USD|EUR|GBP|CHF|CNY|RMB|JPY)"
 _INFINITY = "(?i:inf|infinity)"
@@ -77,6 +69,19 @@ def is_number(text: str) -> bool:
     return not all(map(math.isnan, readings(text)))
 
 
+@cache
+def missing_spellings(na: tuple[str, ...]) -> tuple[list[str], list[float]]:
+    """The user's spellings of "missing" in lower case, and as numbers, so that -999 also stands for -999.0."""
+    return [text.strip().lower() for text in na], [readings(text)[0] for text in na if is_number(text)]
+
+
+def is_missing(value: object, na: tuple[str, ...]) -> bool:
+    texts, values = missing_spellings(na)
+    if not isinstance(value, str | bool):
+        return isinstance(value, Number) and value in values
+    return tidy(str(value)).lower() in texts or bool(values and readings(str(value))[0] in values)
+
+
 def readings(text: str) -> list[float]:
     """The value if the decimal mark is a point, and if it is a comma. NaN where that reading is not a number."""
     return [_reading(tidy(text), *grammar) for grammar in _GRAMMARS]
@@ -113,21 +118,5 @@ def is_whole(values: np.ndarray) -> bool:
     return values.dtype.kind != "f" or not any((part > np.floor(part)).any() for part in (values[:32], values))
 
 
-def ambiguous_number(column: str, example: str) -> FoldwiseError:
-    return FoldwiseError(
-        f"Column {column!r} holds numbers such as {example!r}, where the mark may set off thousands or decimals; "
-        "name the decimal mark with --decimal . or --decimal ,"
-    )
-
-
-def not_a_number(column: str, text: str, place: str = "") -> FoldwiseError:
-    return FoldwiseError(
-        f"Column {column!r} must hold numbers, but has {text[:60]!r}{place}; "
-        "correct it, or name it with --na if it means missing."
-    )
-
-
-def infinite_number(column: str, place: str = "") -> FoldwiseError:
-    return FoldwiseError(
-        f"Column {column!r} has an infinite value{place}; correct it, or pass --na inf,-inf to treat it as missing."
-    )
+def infinite_number(column: str) -> FoldwiseError:  # TEMPORARY: raise FoldwiseError("infinite_in_column", name=...)
+    return FoldwiseError("infinite_in_column", name=column)

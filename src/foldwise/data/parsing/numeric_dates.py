@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-MOST_OUTSIDERS = 200  # an absolute limit lets the first rows of an ordinary column settle it for the whole table
-_DAY_SECONDS = 86_400
+from foldwise.core.schema import DateFormat
+
+DAY_SECONDS = 86_400
 _FIRST_DAY, _LAST_DAY = 10_957, 24_106  # the years 2000 to 2035
 
 
@@ -23,7 +23,7 @@ def calendar_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.nd
 def day_share(hour: np.ndarray, minute: np.ndarray, second: np.ndarray) -> np.ndarray:
     """NaN where the clock has no such time."""
     seconds = (hour * 60 + minute) * 60 + second
-    return np.where((minute < 60) & (second < 61) & (seconds <= _DAY_SECONDS), seconds / _DAY_SECONDS, np.nan)
+    return np.where((minute < 60) & (second < 61) & (seconds <= DAY_SECONDS), seconds / DAY_SECONDS, np.nan)
 
 
 def months_of(days: np.ndarray) -> np.ndarray:
@@ -36,10 +36,6 @@ class Digits:
     """The first `width` digits of YYYYMMDDhhmmss."""
 
     width: int
-
-    @property
-    def name(self) -> str:
-        return "YYYYMMDDhhmmss"[: self.width]
 
     @property
     def readable(self) -> tuple[float, float]:
@@ -60,7 +56,6 @@ class Digits:
 class Epoch:
     """A count of days or of shorter units. It is recognised within `window`, and read within `readable`."""
 
-    name: str
     per_day: int
     readable: tuple[float, float]
     at_1970: int = 0
@@ -76,17 +71,19 @@ class Epoch:
 NumberFormat = Digits | Epoch
 
 MONTHS = Digits(6)
-SERIALS = Epoch("Excel serials", 1, (3_000, 73_051), at_1970=25_569)
-FORMATS: tuple[NumberFormat, ...] = (
-    MONTHS,
-    *map(Digits, (8, 10, 12, 14)),
-    SERIALS,
-    Epoch("seconds since 1970", _DAY_SECONDS, (1e8, 4.1e9)),
-    Epoch("milliseconds since 1970", 1000 * _DAY_SECONDS, (2.1e11, 4.1e12)),
-)
+SERIALS = Epoch(1, (3_000, 73_051), at_1970=25_569)
+FORMATS: dict[DateFormat, NumberFormat] = {
+    "YYYYMM": MONTHS,
+    "YYYYMMDD": Digits(8),
+    "YYYYMMDDhh": Digits(10),
+    "YYYYMMDDhhmm": Digits(12),
+    "YYYYMMDDhhmmss": Digits(14),
+    "excel": SERIALS,
+    "seconds": Epoch(DAY_SECONDS, (1e8, 4.1e9)),
+    "milliseconds": Epoch(1000 * DAY_SECONDS, (2.1e11, 4.1e12)),
+}
 # Without a known format, the size of a number tells it. YYYYMMDDhh has the size of seconds, which are commoner.
-_BY_SIZE = (Digits(4), *(number_format for number_format in FORMATS if number_format != Digits(10)))
-_WINDOWS = [(number_format, *number_format.window) for number_format in FORMATS]
+_BY_SIZE = (Digits(4), *(FORMATS[name] for name in FORMATS if name != "YYYYMMDDhh"))
 
 # What databases write for "no date" and "never".
 _SENTINELS = np.unique(
@@ -101,98 +98,15 @@ _SENTINELS = np.unique(
 )
 
 
-def _is_sentinel(values: np.ndarray) -> np.ndarray:
+def is_sentinel(values: np.ndarray) -> np.ndarray:
     return _SENTINELS.take(_SENTINELS.searchsorted(values), mode="clip") == values
 
 
-def number_days(values: np.ndarray, number_format: NumberFormat | None) -> np.ndarray:
+def number_days(values: np.ndarray, date_format: DateFormat | None) -> np.ndarray:
     """NaN for a sentinel, and for any other number that is no date."""
-    days, real = np.full(len(values), np.nan), ~_is_sentinel(values)
-    for candidate in (number_format,) if number_format else _BY_SIZE:
+    days, real = np.full(len(values), np.nan), ~is_sentinel(values)
+    for candidate in (FORMATS[date_format],) if date_format else _BY_SIZE:
         low, high = candidate.readable
         inside = real & (values >= low) & (values < high)
         days[inside] = candidate.days(values[inside])
     return days
-
-
-@dataclass(frozen=True, eq=False)
-class Histogram:
-    """The numbers that are dates in one format, counted by the hour."""
-
-    hours: np.ndarray  # since 1970: distinct and sorted
-    counts: np.ndarray
-    rounded: int  # numbers that are round as amounts are: to the cent, or to a thousand
-    on_clock: int  # numbers that are round as times are: to the second of a day, or to the minute
-
-    def __add__(self, other: Histogram) -> Histogram:
-        hours, positions = np.unique(np.concatenate([self.hours, other.hours]), return_inverse=True)
-        counts = np.bincount(positions, np.concatenate([self.counts, other.counts])).astype(np.int64)
-        return Histogram(hours, counts, self.rounded + other.rounded, self.on_clock + other.on_clock)
-
-    @property
-    def rows(self) -> int:
-        return int(self.counts.sum())
-
-
-@dataclass(frozen=True)
-class DateCounts:
-    """How a column's numbers would read as dates. Past `MOST_OUTSIDERS` nothing more is counted."""
-
-    histograms: dict[NumberFormat, Histogram] = field(default_factory=dict)
-    sentinels: int = 0
-    outsiders: int = 0  # numbers that are in no format's window, and are no sentinels
-
-    def __add__(self, other: DateCounts) -> DateCounts:
-        if (outsiders := self.outsiders + other.outsiders) > MOST_OUTSIDERS:
-            return DateCounts(outsiders=outsiders)
-        histograms = dict(self.histograms)
-        for number_format, histogram in other.histograms.items():
-            known = histograms.get(number_format)
-            histograms[number_format] = known + histogram if known else histogram
-        return DateCounts(histograms, self.sentinels + other.sentinels, outsiders)
-
-
-def count_dates(values: np.ndarray) -> DateCounts:
-    """Of numbers with no NaN among them."""
-    total = DateCounts()
-    for run in _growing_runs(values):
-        total += _count_run(run.astype(np.float64, copy=False), MOST_OUTSIDERS - total.outsiders)
-        if total.outsiders > MOST_OUTSIDERS:
-            break
-    return total
-
-
-def _growing_runs(values: np.ndarray) -> Iterable[np.ndarray]:
-    start, stop = 0, 2 * MOST_OUTSIDERS
-    while start < len(values):
-        yield values[start:stop]
-        start, stop = stop, 4 * stop
-
-
-def _count_run(values: np.ndarray, spare_outsiders: int) -> DateCounts:
-    real = values[~_is_sentinel(values)]
-    smallest, largest = real.min(initial=np.inf), real.max(initial=-np.inf)
-    inside = {
-        number_format: (real >= low) & (real < high)
-        for number_format, low, high in _WINDOWS
-        if largest >= low and smallest < high
-    }
-    outsiders = len(real) - (int(np.any(list(inside.values()), axis=0).sum()) if inside else 0)
-    if outsiders > spare_outsiders:
-        return DateCounts(outsiders=outsiders)
-    histograms = {number_format: _histogram(real[rows], number_format) for number_format, rows in inside.items()}
-    return DateCounts(histograms, len(values) - len(real), outsiders)
-
-
-def _histogram(values: np.ndarray, number_format: NumberFormat) -> Histogram:
-    days = number_format.days(values)
-    seconds = days[~np.isnan(days)] * _DAY_SECONDS
-    hours, counts = np.unique((np.rint(seconds) // 3600).astype(np.int64), return_counts=True)
-    if number_format == SERIALS:
-        timed = seconds[values != np.floor(values)]
-        return Histogram(hours, counts, _multiples(timed, _DAY_SECONDS / 100), _multiples(timed, 1))
-    return Histogram(hours, counts, _multiples(seconds, 1000), _multiples(seconds, 60))
-
-
-def _multiples(seconds: np.ndarray, step: float) -> int:
-    return int(np.count_nonzero(abs(seconds - np.rint(seconds / step) * step) < 1e-3))
