@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -103,8 +105,8 @@ def test_columns_with_nothing_to_cut(method, values):
 
 def test_equal_widths_take_the_range_of_all_rows_but_not_a_special_code():
     rule, sampled = BinRule("width", 2, special=[-99]), distribution(np.array([2.0, 4.0]))
-    assert learn_intervals(rule, sampled, None, None, 0, 10).cuts == (5,)
-    assert learn_intervals(rule, sampled, None, None, -99, 10).cuts == (6,)
+    assert learn_intervals(rule, replace(sampled, low=0, high=10), None, None).cuts == (5,)
+    assert learn_intervals(rule, replace(sampled, low=-99, high=10), None, None).cuts == (6,)
 
 
 def test_missing_goes_to_the_bin_named():

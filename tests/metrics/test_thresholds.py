@@ -53,7 +53,7 @@ def test_positives_needed_for_a_recall(recall, confidence, needed):
     assert choose(f"recall>={recall}", *separated(needed), confidence).met
     scores, truth = separated(needed - 1)
     short = choose(f"recall>={recall}", scores, truth, confidence)
-    assert not short.met and short.positives_needed == needed and f"at least {needed} " in short.message
+    assert not short.met and short.positives_needed == needed and f"at least {needed} " in str(short.message)
     assert ((scores >= short.value) == truth).all()
     assert short.promised == approx((1 - confidence) ** (1 / (needed - 1)))
 
@@ -86,7 +86,7 @@ def test_a_precision_out_of_reach_says_whether_more_rows_would_help():
     times = math.ceil(close.positives_needed / 83)
     assert choose("precision>=0.8", np.tile(scores, times), np.tile(truth, times)).met
     far = choose("precision>=0.9", scores, truth)
-    assert far.positives_needed is None and "unlikely to help" in far.message
+    assert far.positives_needed is None and "unlikely to help" in str(far.message)
 
 
 @pytest.mark.parametrize("goal", ["recall>=0.9", "precision>=0.8"])
@@ -138,7 +138,7 @@ def test_promises_hold_on_new_data(goal, rows, base_rate, gap, negative_weight, 
     ],
 )
 def test_price(figures, words):
-    assert price(*figures, "bad") == words
+    assert str(price(*figures, "bad")) == words
 
 
 @pytest.mark.parametrize(

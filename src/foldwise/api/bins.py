@@ -1,6 +1,7 @@
 """`foldwise bins`: bin tables, and the same bins as a config file or a table."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,15 @@ import tomli_w
 
 from foldwise.api.backend import backend
 from foldwise.api.loading import open_for_training
+from foldwise.core.partition import Intervals
 from foldwise.data.inference.training import load_training
 from foldwise.data.writing.atomic import refuse_overwrite, write_files
 from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.binning.rule import BinRule
-from foldwise.prepare.binning.table import bin_table
 from foldwise.settings.options import Options
-from foldwise.study.bins import Binned, bin_columns
+from foldwise.study.bins import BinnedColumn, bin_columns
 from foldwise.study.columns import shortened
 from foldwise.study.progress import Progress
 
@@ -33,9 +34,7 @@ def bins(
     data: str, rule: BinRule, options: Options, out: Path | None, inputs: Sequence[Path], progress: Progress
 ) -> dict[str, Any]:
     if out and out.suffix.lower() not in (".toml", ".csv", ".xlsx", ".parquet"):
-        raise FoldwiseError(
-            f"Cannot tell the format of {str(out)!r}; end its name with .toml, .csv, .xlsx or .parquet."
-        )
+        raise FoldwiseError("bad_bins_format", path=str(out))
     with backend(data, options) as where:
         progress.begin("Binning")
         source, roles = open_for_training(data, options, where)
@@ -44,24 +43,24 @@ def bins(
         for note in (*source.notes, *training.notes):
             progress.note(note)
         positive = positive_class(training.classes, training.class_weights, options.positive)
-        columns = bin_columns(training, rule, options.scorecard, positive)
-    tables = {one.name: bin_table(one.counts, training.classes, positive) for one in columns}
+        result = bin_columns(training, rule, options.scorecard, positive)
     if out and out.suffix.lower() == ".toml":
-        write_files({out: _config(columns).encode()})
+        write_files({out: (_HEADING + "\n".join(map(_as_config, result.columns))).encode()})
     elif out:
-        rows = [{"column": name, **row} for name, table in tables.items() for row in table]
+        rows = [{"column": column.name, **row} for column in result.columns for row in column.bins]
         write_frames([pl.DataFrame(rows, infer_schema_length=None)], out)
-    return {
-        "target": training.target,
-        "positive": None if positive is None else training.classes[positive],
-        "columns": [
-            {"name": one.name, "iv": one.iv, "bins": [row | {"bin": shortened(row["bin"])} for row in tables[one.name]]}
-            for one in columns
-        ],
-        "left_out": [{"name": one.name, "reason": one.reason} for one in training.columns if not one.used],
-    }
+    for column in result.columns:  # a file has the whole labels, but a terminal has less room
+        column.bins[:] = [row | {"bin": shortened(row["bin"])} for row in column.bins]
+    return asdict(result)
 
 
-def _config(columns: list[Binned]) -> str:
-    tables = (f"# IV {one.iv:.3f}\n" + tomli_w.dumps({"columns": {one.name: one.settings()}}) for one in columns)
-    return _HEADING + "\n".join(tables)
+def _as_config(column: BinnedColumn) -> str:
+    partition = column.partition
+    settings: dict[str, object]
+    if isinstance(partition, Intervals):
+        settings = {"kind": "numeric", "cuts": partition.cuts, "special": partition.special}
+    else:
+        settings = {"kind": "categorical", "groups": partition.groups}
+    if partition.missing_to is not None:
+        settings["missing_to"] = partition.missing_to
+    return f"# IV {column.iv:.3f}\n" + tomli_w.dumps({"columns": {column.name: settings}})

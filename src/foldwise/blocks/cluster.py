@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, reduce
 from itertools import chain, cycle
 from typing import Any
@@ -42,7 +42,7 @@ def _first(job: bytes, *shards: list[Any]) -> Any:
 
 class ClusterBlocks(Blocks[Block]):
     def __init__(self, client: Any, shards: list[tuple[Any, ...]]) -> None:
-        """A shard is a future list of blocks, followed by one for each list of results attached to them."""
+        """A shard is a tuple of futures: one for its list of blocks, then one for each list of attached results."""
         self._client, self._shards = client, shards
 
     @classmethod
@@ -89,7 +89,7 @@ class ClusterBlocks(Blocks[Block]):
 
     def attach(self, work: Callable[..., Result], *arguments: Any) -> ClusterBlocks[tuple[Block, Result]]:
         pairs = zip(self._shards, self.map(work, *arguments)._shards, strict=True)
-        return ClusterBlocks(self._client, [own + attached for own, attached in pairs])
+        return ClusterBlocks(self._client, [shard + attached for shard, attached in pairs])
 
     def first(self, work: Callable[[Block], Result]) -> Result:
         return ClusterBlocks(self._client, self._shards[:1])._submit(_first, work, ())[0].result()
@@ -101,29 +101,21 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise FoldwiseError(
-            "A cluster needs Dask; install foldwise with its dask extra: pip install '.[dask]'."
-        ) from None
+        raise FoldwiseError("needs_dask") from None
     with ExitStack() as stack:
-        client = _current(distributed) if address is None else None
-        if client is None:
-            client = stack.enter_context(_client(distributed, address or "local", stack))
+        client = _client(distributed, address, stack)
         try:
             client.wait_for_workers(1, timeout=_SECONDS_TO_ANSWER)
         except TimeoutError:
-            raise FoldwiseError("The Dask scheduler has no workers; start some with `dask worker ADDRESS`.") from None
+            raise FoldwiseError("no_workers") from None
         yield client
 
 
-def _current(distributed: Any) -> Any:
-    try:
-        return distributed.Client.current()
-    except ValueError:
-        return None
-
-
-def _client(distributed: Any, address: str, stack: ExitStack) -> Any:
-    where: Any = address
+def _client(distributed: Any, address: str | None, stack: ExitStack) -> Any:
+    if address is None:
+        with suppress(ValueError):  # raised where the caller has no client
+            return distributed.Client.current()
+    where = address = address or "local"
     if address == "local":
         local = {
             "host": "127.0.0.1",
@@ -133,8 +125,6 @@ def _client(distributed: Any, address: str, stack: ExitStack) -> Any:
         workers = {"n_workers": thread_count(), "threads_per_worker": 1, "silence_logs": logging.CRITICAL}
         where = stack.enter_context(distributed.LocalCluster(**local, **workers))
     try:
-        return distributed.Client(where, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
+        return stack.enter_context(distributed.Client(where, timeout=_SECONDS_TO_ANSWER, set_as_default=False))
     except (OSError, ValueError) as error:
-        raise FoldwiseError(
-            f"No Dask scheduler answers at {address!r}; start one with `dask scheduler`, or use --cluster local."
-        ) from error
+        raise FoldwiseError("no_scheduler", address=address) from error

@@ -4,7 +4,7 @@ Numba's cache does not notice a change to a helper in another file, so a kernel 
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -16,10 +16,8 @@ from numba.core import event
 def kernel(function: Callable[..., Any]) -> Any:
     """Sums may be reordered and fused, which lets loops use vector instructions. NaN keeps its meaning."""
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
-    try:
+    with suppress(RuntimeError):  # where nowhere is writable, each process compiles for itself
         compiled.enable_caching()
-    except RuntimeError:  # nowhere is writable, so each process compiles for itself
-        return compiled
     return compiled
 
 

@@ -18,8 +18,8 @@ from foldwise.blocks.threads import in_parallel
 _ALIGNMENT = 64
 
 
-class _File:
-    """A value whose arrays lie in a file, which goes when the value does."""
+class _MappedValue:
+    """A value pickled to a file, and mapped back into memory by a call. The file is deleted with this object."""
 
     def __init__(self, value: Any, folder: Path) -> None:
         buffers: list[pickle.PickleBuffer] = []
@@ -57,7 +57,7 @@ class DiskBlocks(Blocks[Block]):
         return in_parallel(lambda load: work(load(), *arguments), self._loaders)
 
     def map(self, work: Callable[..., Result], *arguments: Any) -> DiskBlocks[Result]:
-        files = self.each(lambda block: _File(work(block, *arguments), self._folder))
+        files = self.each(lambda block: _MappedValue(work(block, *arguments), self._folder))
         return DiskBlocks(list(files), self._folder)
 
     def attach(self, work: Callable[..., Result], *arguments: Any) -> DiskBlocks[tuple[Block, Result]]:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from foldwise.blocks.threads import in_parallel
 
 Block = TypeVar("Block")
@@ -14,11 +16,11 @@ Result = TypeVar("Result")
 
 
 def add(left: Any, right: Any) -> Any:
-    """The sum of two results: lists, tuples and dicts item by item, None as nothing, anything else by `+`."""
+    """The sum of two results: lists, tuples and dicts item by item, None as zero, anything else by `+`."""
     if left is None or right is None:
         return right if left is None else left
     if type(left) in (list, tuple):
-        return type(left)(add(one, other) for one, other in zip(left, right, strict=True))
+        return type(left)(add(first, second) for first, second in zip(left, right, strict=True))
     if type(left) is dict:
         return {key: add(value, right[key]) for key, value in left.items()}
     return left + right
@@ -55,6 +57,10 @@ class Blocks(ABC, Generic[Block]):
 
     def sum(self, work: Callable[..., Result], *arguments: Any) -> Result:
         return reduce(add, self.each(work, *arguments))
+
+    def concatenated(self, work: Callable[..., tuple[np.ndarray, ...]], *arguments: Any) -> list[np.ndarray]:
+        """Each of the arrays that `work` returns, joined over the blocks."""
+        return [np.concatenate(arrays) for arrays in zip(*self.each(work, *arguments), strict=True)]
 
 
 class MemoryBlocks(Blocks[Block]):

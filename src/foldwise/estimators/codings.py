@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Partition
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
 from foldwise.prepare.binning.table import class_suffixes
 
 
@@ -29,13 +29,13 @@ class Values:
 
     def read(self, written: Any) -> np.ndarray:
         """The slots that gave `written[row, 0]`."""
-        numbers, own = (written.toarray() if issparse(written) else written)[:, 0], self.by_slot[0]
-        if len(set(own[: self.partition.bins])) < self.partition.bins:
-            raise FoldwiseError("Some levels share a number, so there is no inverse; give each its own.")
-        order = np.argsort(own)  # NaN, which the missing slot has, sorts and is found last
-        slots = order[own.searchsorted(numbers, sorter=order)]
-        if (strange := (own[slots] != numbers) & ~np.isnan(numbers)).any():
-            raise FoldwiseError(f"No level has the number {listing(np.unique(numbers[strange]).tolist())}.")
+        numbers, codes = (written.toarray() if issparse(written) else written)[:, 0], self.by_slot[0]
+        if len(set(codes[: self.partition.bins])) < self.partition.bins:
+            raise FoldwiseError("levels_share_number")
+        order = np.argsort(codes)  # NaN, which the missing slot has, sorts and is found last
+        slots = order[codes.searchsorted(numbers, sorter=order)]
+        if (strange := (codes[slots] != numbers) & ~np.isnan(numbers)).any():
+            raise FoldwiseError("number_has_no_level", numbers=np.unique(numbers[strange]).tolist())
         return slots
 
 
@@ -65,7 +65,7 @@ class Indicators:
         slots = np.full(written.shape[0], self.partition.missing_slot if 0 in self.shown else 0)
         rows, outputs = written.nonzero()
         if len(np.unique(rows)) < len(rows):
-            raise FoldwiseError("A row has more than one level marked, so it has no inverse.")
+            raise FoldwiseError("several_levels_marked")
         slots[rows] = self.shown[outputs]
         return slots
 

@@ -12,21 +12,23 @@ from foldwise.blocks.threads import in_parallel
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Partition
 from foldwise.core.table import Column
-from foldwise.estimators.inputs import Features, NotClasses, read_target
+from foldwise.estimators.inputs import CheckedInput, NotClasses, read_target
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.locate import locate
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """With no classes, every label is 0."""
+class EncodedTarget:
+    """Each row's class position and weight. With no classes, every label is 0."""
 
     classes: list[Any]
     positive: int | None
     labels: np.ndarray
     weights: np.ndarray
 
-    def count(self, features: Features, columns: dict[int, Column], cells: dict[int, Partition]) -> dict[int, Counts]:
+    def count(
+        self, features: CheckedInput, columns: dict[int, Column], cells: dict[int, Partition]
+    ) -> dict[int, Counts]:
         """Block by block, so that a row-major array is read from memory once, not once for each column."""
 
         def block(rows: slice) -> list[np.ndarray]:
@@ -40,18 +42,18 @@ class Target:
         return {at: Counts(cells[at], by_class) for at, by_class in zip(cells, sums, strict=True)}
 
 
-def no_target(rows: int, weights: np.ndarray | None) -> Target:
-    return Target([], None, np.zeros(rows, np.int32), np.ones(rows) if weights is None else weights)
+def no_target(rows: int, weights: np.ndarray | None) -> EncodedTarget:
+    return EncodedTarget([], None, np.zeros(rows, np.int32), np.ones(rows) if weights is None else weights)
 
 
-def class_target(estimator: Any, y: Any, rows: int, weights: np.ndarray | None) -> Target:
-    """Follows the estimator's `positive`."""
+def class_target(estimator: Any, y: Any, rows: int, weights: np.ndarray | None) -> EncodedTarget:
+    """The target for a supervised method, with the positive class that the estimator's `positive` names."""
     classes, labels = read_target(estimator, y, rows)
     sizes = np.bincount(labels, weights)
     if np.count_nonzero(sizes) < 2:
-        raise NotClasses("y has only one class, so there is nothing to tell apart; give rows of two or more.")
+        raise NotClasses("y_one_class")
     positive = positive_class(classes.tolist(), sizes, estimator.positive)
-    return Target(classes.tolist(), positive, labels, np.ones(rows) if weights is None else weights)
+    return EncodedTarget(classes.tolist(), positive, labels, np.ones(rows) if weights is None else weights)
 
 
 @kernel

@@ -13,32 +13,52 @@ from sklearn.utils.validation import check_is_fitted
 
 from foldwise.core.partition import Groups
 from foldwise.core.table import Categories, Column, level_text
-from foldwise.errors import FoldwiseError, FoldwiseWarning, check_choice, listing
+from foldwise.errors import FoldwiseError, FoldwiseWarning, check_choice
 from foldwise.estimators.codings import Coding, Indicators, Values, woe_coding
-from foldwise.estimators.columnwise import SlotTransformer, each_column, naming
+from foldwise.estimators.columnwise import SlotTransformer
 from foldwise.estimators.counting import class_target
-from foldwise.estimators.inputs import Features, position_of
-from foldwise.estimators.outputs import Layout
+from foldwise.estimators.inputs import CheckedInput, position_of
+from foldwise.estimators.outputs import OutputLayout
+from foldwise.messages.message import Message
+from foldwise.prepare.columnwise import each_column, naming
 
 
 class Encoder(SlotTransformer):
-    """One-hot columns, label codes or weights of evidence for the chosen columns. The others pass through.
+    """Encode the chosen columns as one-hot columns, label codes or weights of evidence. The others pass through.
 
     Parameters
     ----------
-    method : "onehot", "label" or "woe"
-    columns : names or positions. By default, those of text or categories, or all of a numeric array.
-    mapping : {level: number} for every encoded column, or {column: {level: number}}. It overrides `method`.
-    drop : None, "first" or "if_binary": which one-hot columns to leave out.
-    missing_column : whether one-hot output has a column for missing values.
-    sparse_output : whether to return a CSR array.
-    prefix, prefix_sep, dtype : of one-hot columns, as in `pandas.get_dummies`.
-    positive : the class that a weight of evidence is for. By default 1 or true, else the rarer of two.
-    unseen : "warn", "ignore" or "error", for a level that `fit` did not see.
+    method : {"onehot", "label", "woe"}, default="onehot"
+        "label" gives the codes 0 to n - 1. "woe" needs y.
+    columns : list of names or positions, default=None
+        By default, the columns of text or categories, or all of a numeric array.
+    mapping : dict, default=None
+        {level: number} for every encoded column, or {column: {level: number}}. It overrides `method`.
+    drop : {None, "first", "if_binary"}, default=None
+        Leave out the one-hot column of the first level: always, or where there are two levels.
+    missing_column : bool, default=False
+        Whether one-hot output has a column for missing values.
+    sparse_output : bool, default=False
+        Whether to return a CSR array.
+    prefix : str, list or dict, default=None
+        What the names of one-hot columns start with, as in `pandas.get_dummies`. By default the column's name.
+    prefix_sep : str, default="_"
+        What separates the prefix from the level.
+    dtype : dtype, default=np.float64
+        The type of one-hot columns.
+    positive : label, default=None
+        The class that a weight of evidence is for. By default 1 or true, else the rarer of two.
+    unseen : {"warn", "ignore", "error"}, default="warn"
+        What `transform` does on meeting a level that `fit` did not see.
 
     Attributes
     ----------
-    categories_ : {column: levels}, in the order of their codes or one-hot columns.
+    categories_ : dict of {column: list}
+        Each encoded column's levels, in the order of their codes or one-hot columns.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a frame with text for names.
     """
 
     def __init__(
@@ -69,13 +89,24 @@ class Encoder(SlotTransformer):
         self.unseen = unseen
 
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """The original columns as an object array, with None for missing values and unseen levels."""
+        """Recover the original columns. Weights of evidence have no inverse.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_outputs)
+            The output of `transform`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            Of objects, with None for missing values and unseen levels.
+        """
         check_is_fitted(self, "_layout")
         if self.method == "woe":
-            raise FoldwiseError("Levels can share a weight of evidence, so method='woe' has no inverse.")
+            raise FoldwiseError("woe_has_no_inverse")
         coded: Any = X.tocsc() if issparse(X) else np.asarray(X)
         if coded.shape[1:] != (self._layout.width,):
-            raise FoldwiseError(f"X has the shape {coded.shape}; give the {self._layout.width} columns of `transform`.")
+            raise FoldwiseError("bad_inverse_shape", shape=coded.shape, columns=self._layout.width)
         restored = np.empty((coded.shape[0], self.n_features_in_), object)
         for at, span in self._layout.spans.items():
             part = coded[:, span.start : span.stop]
@@ -93,9 +124,11 @@ class Encoder(SlotTransformer):
         tags.target_tags.required = self.method == "woe"
         return tags
 
-    def _learn(self, features: Features, y: Any, weights: np.ndarray | None) -> tuple[Layout, dict[int, Column]]:
-        check_choice("encoding method", self.method, ("onehot", "label", "woe"))
-        check_choice("choice for drop", self.drop, (None, "first", "if_binary"))
+    def _learn(
+        self, features: CheckedInput, y: Any, weights: np.ndarray | None
+    ) -> tuple[OutputLayout, dict[int, Column]]:
+        check_choice(Message("encoding_method"), self.method, ("onehot", "label", "woe"))
+        check_choice(Message("choice_for", option="drop"), self.drop, (None, "first", "if_binary"))
         chosen, mappings = self._chosen(features)
         columns = features.columns(dict.fromkeys(chosen, "categorical"))
         self._prefixes = self._prefixes_of(chosen)
@@ -109,7 +142,7 @@ class Encoder(SlotTransformer):
                 return list(mappings[at]), _mapped(mappings[at], groups)
             return list(found.values()), self._one_hot(groups) if self.method == "onehot" else _labelled(groups)
 
-        learned = each_column(learn, chosen, features)
+        learned = each_column(learn, chosen, features.keys, features.rows)
         self.categories_ = {features.keys[at]: levels for at, (levels, _) in learned.items()}
         codings = {at: coding for at, (_, coding) in learned.items()}
         if self.method == "woe":
@@ -119,13 +152,13 @@ class Encoder(SlotTransformer):
             )
             codings |= {at: woe_coding(counts, target.classes, target.positive) for at, counts in counted.items()}
         dtype = self.dtype if self.method == "onehot" and not mappings else np.float64
-        return Layout(codings, len(features.keys), dtype), columns
+        return OutputLayout(codings, len(features.keys), dtype), columns
 
-    def _chosen(self, features: Features) -> tuple[list[int], dict[int, Mapping]]:
+    def _chosen(self, features: CheckedInput) -> tuple[list[int], dict[int, Mapping]]:
         """The columns to encode, and the mapping of each that has one."""
         given = {} if self.mapping is None else self.mapping
         if not isinstance(given, Mapping):
-            raise FoldwiseError(f"mapping must be {{level: number}} or {{column: {{level: number}}}}, not {given!r}.")
+            raise FoldwiseError("bad_mapping", given=given)
         nested = all(isinstance(value, Mapping) for value in given.values())
         mappings = {position_of(key, features.keys): value for key, value in given.items()} if nested else {}
         if self.columns is None:
@@ -135,7 +168,7 @@ class Encoder(SlotTransformer):
             chosen = [position_of(key, features.keys) for key in (self.columns if several else [self.columns])]
         chosen = list(dict.fromkeys([*chosen, *mappings]))
         if not chosen and self.columns is None:
-            warnings.warn("No column holds text, so none is encoded; name some in columns=.", FoldwiseWarning, 4)
+            warnings.warn(str(Message("nothing_to_encode")), FoldwiseWarning, 4)
         return chosen, mappings if nested else dict.fromkeys(chosen, given)
 
     def _prefixes_of(self, chosen: list[int]) -> dict[int, str]:
@@ -145,11 +178,8 @@ class Encoder(SlotTransformer):
             return {position_of(key, self._keys): str(prefix) for key, prefix in self.prefix.items()}
         prefixes = [self.prefix] * len(chosen) if isinstance(self.prefix, str) else list(self.prefix)
         if len(prefixes) != len(chosen):
-            raise FoldwiseError(f"There are {len(prefixes)} prefixes for {len(chosen)} columns; give one for each.")
+            raise FoldwiseError("bad_prefixes", prefixes=len(prefixes), columns=len(chosen))
         return dict(zip(chosen, map(str, prefixes), strict=True))
-
-    def _stem(self, position: int, name: str) -> str:
-        return self._prefixes.get(position, name)
 
     def _one_hot(self, groups: Groups) -> Indicators:
         dropped = self.drop == "first" or (self.drop == "if_binary" and groups.bins == 2)
@@ -161,15 +191,12 @@ class Encoder(SlotTransformer):
         )
 
 
-def _usual_columns(features: Features) -> list[int]:
+def _usual_columns(features: CheckedInput) -> list[int]:
     if features.library:
         types = nw.from_native(features.data).schema.dtypes()
         return [at for at, dtype in enumerate(types) if dtype in (nw.String, nw.Categorical, nw.Enum, nw.Object)]
-    texts = (
-        []
-        if features.data.dtype != object
-        else [at for at, one in features.typed().items() if isinstance(one, Categories)]
-    )
+    typed = features.typed() if features.data.dtype == object else {}
+    texts = [at for at, column in typed.items() if isinstance(column, Categories)]
     return texts or list(range(len(features.keys)))
 
 
@@ -179,12 +206,12 @@ def _labelled(groups: Groups) -> Values:
 
 def _mapped(mapping: Mapping, seen: Groups) -> Values:
     if not all(isinstance(number, Real) and math.isfinite(number) for number in mapping.values()):
-        raise FoldwiseError(f"The mapping must give each level a finite number, but gives {listing(mapping.values())}.")
+        raise FoldwiseError("mapping_not_finite", numbers=list(mapping.values()))
     levels = [level_text(level) or "" for level in mapping]
     if "" in levels or len(set(levels)) < len(levels):
-        raise FoldwiseError("The mapping lists a missing value, or one level twice; list each level once.")
+        raise FoldwiseError("mapping_repeats_level")
     groups = Groups(tuple((level,) for level in levels))
     if unmapped := [level for level in seen.slot_of_level if level not in groups.slot_of_level]:
-        raise FoldwiseError(f"The mapping has no number for {listing(unmapped)}; add one for each.")
+        raise FoldwiseError("levels_unmapped", levels=unmapped)
     # Any number could be one of the user's own, so an unseen level gets none.
     return Values(groups, [""], np.array([[*mapping.values(), np.nan, np.nan]], np.float64))

@@ -1,13 +1,12 @@
 """scikit-learn's input protocol: the shapes, names and errors that its checks and its users expect."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from foldwise.blocks.store import block_rows
@@ -21,8 +20,7 @@ from foldwise.data.parsing.apply import as_table
 from foldwise.errors import FoldwiseError
 from foldwise.messages.message import suggestion
 from foldwise.metrics.inputs import read_weights
-
-_THREADED_ROWS = 10_000  # with fewer, a column's work is mostly Python, which threads only slow down
+from foldwise.prepare.columnwise import THREADED_ROWS
 
 
 class NotClasses(FoldwiseError):
@@ -30,7 +28,7 @@ class NotClasses(FoldwiseError):
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class CheckedInput:
     """A checked X, with its columns by position."""
 
     data: Any  # a 2-D array, a CSR matrix, or the user's own frame
@@ -63,7 +61,7 @@ class Features:
         if not kinds:
             return {}
         names = column_names(self.data)
-        quick = {names[at]: kind for at, kind in kinds.items() if kind == "numeric" or self.rows < _THREADED_ROWS}
+        quick = {names[at]: kind for at, kind in kinds.items() if kind == "numeric" or self.rows < THREADED_ROWS}
         together = as_table(self.data, Schema.of(quick)).columns if quick else {}
 
         def read(at: int) -> Column:
@@ -74,11 +72,7 @@ class Features:
             [column] = as_table(alone, Schema.of(dict.fromkeys(column_names(alone), kinds[at]))).columns.values()
             return column
 
-        return dict(zip(kinds, self.across(read, list(kinds)), strict=True))
-
-    def across(self, work: Callable[[int], Any], positions: Iterable[int]) -> Iterator[Any]:
-        """`work(position)` for each column, on threads where that pays."""
-        return in_parallel(work, positions) if self.rows >= _THREADED_ROWS else map(work, positions)
+        return dict(zip(kinds, (in_parallel if self.rows >= THREADED_ROWS else map)(read, list(kinds)), strict=True))
 
     def levels(self, position: int, column: Categories, weights: np.ndarray | None = None) -> dict[int, Any]:
         """The user's own value for each code that occurs, in the order that the column declares, or else sorted."""
@@ -101,36 +95,36 @@ class Features:
         return dict(sorted(zip(codes.tolist(), values, strict=True), key=place))
 
 
-def read_features(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> Features:
+def read_features(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> CheckedInput:
     """With `reset`, records `n_features_in_` and `feature_names_in_`; without, checks X against them."""
     library = next((name for name in ("pandas", "polars") if is_a(X, name, "DataFrame")), None)
     if library is None:
         X = _as_array(X) if isinstance(X, list | tuple) else X
         X = check_array(X, "csr" if sparse else False, dtype=None, ensure_all_finite=False, estimator=estimator)
     elif 0 in X.shape:
-        raise FoldwiseError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; at least one of each is needed.")
+        raise FoldwiseError("x_empty", rows=X.shape[0], columns=X.shape[1])
     validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return Features(X, library)
+    return CheckedInput(X, library)
 
 
 def read_target(estimator: Any, y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's int32 position among them. Rows are matched by position, not by index."""
     if y is None:
-        raise FoldwiseError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+        raise FoldwiseError("y_required", name=type(estimator).__name__)
     values = _as_array(y)
     if values.shape[1:] > (1,):
-        raise NotClasses(f"y should be a 1d array of labels, but has the shape {values.shape}.")
+        raise NotClasses("y_not_flat", shape=values.shape)
     values = values if values.ndim == 1 else column_or_1d(values, warn=True)
     if len(values) != rows:
-        raise FoldwiseError(f"X has {rows:,} rows but y has {len(values):,}; give one label for each row.")
+        raise FoldwiseError("y_wrong_length", rows=rows, labels=len(values))
     classes, labels = _factorised(values)
     fractions = [label for label in classes.tolist() if isinstance(label, float) and not label.is_integer()]
     if labels.min() < 0 or not np.isfinite(fractions).all():
-        raise NotClasses("Input y contains NaN, infinity or blank labels; drop those rows first.")
+        raise NotClasses("y_has_gaps")
     if fractions:
-        raise NotClasses("Unknown label type: y is continuous, but classes are needed; cut it into classes first.")
+        raise NotClasses("y_continuous")
     if len(classes) > limits.CLASSES:
-        raise NotClasses(f"y has {len(classes):,} distinct labels, over the limit of {limits.CLASSES:,}; join some.")
+        raise NotClasses("y_too_many_classes", labels=len(classes), limit=limits.CLASSES)
     return classes, labels
 
 
@@ -138,7 +132,7 @@ def _factorised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if values.dtype.kind in "biuf":
         classes = np.unique_counts(values).values  # sorts, which beats the hashing in np.unique on few values
         return classes, classes.searchsorted(values).astype(np.int32)
-    target = Features(values[:, None])
+    target = CheckedInput(values[:, None])
     [column] = target.columns({0: "categorical"}).values()
     assert isinstance(column, Categories)
     found = target.levels(0, column)
@@ -159,7 +153,7 @@ def read_classes(estimator: Any, y: Any, sample_weight: Any, rows: int) -> tuple
 
 def read_sample_weight(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is not None and not np.asarray(sample_weight).any():
-        raise FoldwiseError("Every sample_weight is zero; give some rows a weight above that.")
+        raise FoldwiseError("sample_weight_zero")
     return read_weights(sample_weight, rows)
 
 
@@ -179,9 +173,4 @@ def position_of(column: Any, keys: list[Hashable]) -> int:
         return keys.index(column)
     if isinstance(column, Integral) and 0 <= int(column) < len(keys):
         return int(column)
-    raise FoldwiseError(f"There is no column {column!r}; {suggestion(column, keys)}")
-
-
-def input_names(estimator: Any, input_features: Any) -> list[str]:
-    """The names for `get_feature_names_out` to build on, checked against those seen at fit."""
-    return OneToOneFeatureMixin.get_feature_names_out(estimator, input_features).tolist()
+    raise FoldwiseError("x_lacks_column", name=column, suggestion=suggestion(column, keys))

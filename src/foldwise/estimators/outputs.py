@@ -11,15 +11,15 @@ from scipy.sparse import csr_array, vstack
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Column
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
 from foldwise.estimators.codings import Coding, Indicators
-from foldwise.estimators.inputs import Features, listed
+from foldwise.estimators.inputs import CheckedInput, listed
 from foldwise.prepare.locate import locate
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """Input columns go by position. Each method takes the `columns` to code and the user's own `kept` columns."""
+class OutputLayout:
+    """Where each input's outputs go. Methods take the `columns` to code and the `kept` ones, both by position."""
 
     codings: dict[int, Coding]
     inputs: int
@@ -39,7 +39,7 @@ class Layout:
     def width(self) -> int:
         return sum(map(len, self.spans.values()))
 
-    def dense(self, features: Features, columns: dict[int, Column], kept: dict[int, Any]) -> np.ndarray:
+    def dense(self, features: CheckedInput, columns: dict[int, Column], kept: dict[int, Any]) -> np.ndarray:
         arrays = {at: np.asarray(column) for at, column in kept.items()}
         numeric = all(map(_holds_numbers, arrays.values()))
         types = {np.float64 if array.dtype == object else array.dtype for array in arrays.values()}
@@ -49,7 +49,7 @@ class Layout:
             out[self.spans[at].start] = array if numeric else np.fromiter(listed(kept[at]), object)
         return out.T
 
-    def frame(self, features: Features, columns: dict[int, Column], kept: dict[int, Any], library: str) -> Any:
+    def frame(self, features: CheckedInput, columns: dict[int, Column], kept: dict[int, Any], library: str) -> Any:
         """Each kept column has its own type. scikit-learn gives the frame its names."""
         outputs = dict(enumerate(self._coded(features, columns, self.dtype)))
         for at, column in kept.items():
@@ -57,10 +57,10 @@ class Layout:
         options = {"index": getattr(features.data, "index", None), "copy": False} if library == "pandas" else {}
         return import_module(library).DataFrame({str(at): output for at, output in outputs.items()}, **options)
 
-    def sparse(self, features: Features, columns: dict[int, Column], kept: dict[int, Any]) -> csr_array:
+    def sparse(self, features: CheckedInput, columns: dict[int, Column], kept: dict[int, Any]) -> csr_array:
         arrays = {at: np.asarray(column) for at, column in kept.items()}
         if others := [features.keys[at] for at, array in arrays.items() if not _holds_numbers(array)]:
-            raise FoldwiseError(f"Sparse output holds only numbers; encode or drop the columns {listing(others)}.")
+            raise FoldwiseError("sparse_needs_numbers", names=others)
 
         def block(rows: slice) -> csr_array:
             entries = [
@@ -85,7 +85,7 @@ class Layout:
     def _slots(self, at: int, columns: dict[int, Column], rows: slice) -> np.ndarray:
         return self.codings[at].partition.assign(columns[at].take(rows), locate)
 
-    def _coded(self, features: Features, columns: dict[int, Column], dtype: Any) -> np.ndarray:
+    def _coded(self, features: CheckedInput, columns: dict[int, Column], dtype: Any) -> np.ndarray:
         """(outputs, rows), with zeros in place of the kept columns."""
         out, spans = np.zeros((self.width, features.rows), dtype), self.spans
 
@@ -98,4 +98,4 @@ class Layout:
 
 
 def _holds_numbers(array: np.ndarray) -> bool:
-    return array.dtype.kind in "biuf" or (array.dtype == object and all(isinstance(one, Real) for one in array))
+    return array.dtype.kind in "biuf" or (array.dtype == object and all(isinstance(value, Real) for value in array))

@@ -20,7 +20,7 @@ _DAMPING = 1e-10
 
 class Curvature:
     def __init__(self, hessian: Hessian, earlier: "Curvature | None" = None) -> None:
-        """What `earlier` learned is kept."""
+        """Keeps the BFGS corrections of `earlier`."""
         self.hessian = hessian
         self.is_full = len(hessian.blocks) == 1 and hessian.dense == hessian.diagonal.shape[1]
         self._damping = _DAMPING * hessian.diagonal + 1e-18 * hessian.diagonal[:, 0].sum() + 1e-200
@@ -30,7 +30,7 @@ class Curvature:
         self._updated: np.ndarray | None = None
 
     def learn(self, move: np.ndarray, change: np.ndarray, penalty: Penalty) -> None:
-        """Take in how the gradient changed over a move."""
+        """The BFGS update, from a move in the coefficients and the change that it made to the gradient."""
         move, change = move.ravel(), change.ravel()
         bend = move @ change
         if not bend > 1e-12 * (move * move) @ self.hessian.diagonal.ravel():
@@ -49,7 +49,7 @@ class Curvature:
             return -self._quasi_newton(violation, penalty, None)
         at = point.coefficients
         if not self.is_full:
-            # Orthant-wise: move the coefficients that are active or want to be, each on its own side of zero.
+            # Orthant-wise: move the coefficients that are nonzero or violate optimality, keeping their signs.
             step = -self._quasi_newton(violation, penalty, ((at != 0) | (violation != 0)).ravel())
             return np.where((at == 0) & (step * violation >= 0), 0.0, step)
         if self._updated is None:
@@ -59,11 +59,11 @@ class Curvature:
         slope = (point.gradient + penalty.l2 * at).ravel()
         return lasso_minimum(matrix, slope, at.ravel(), l1, signed).reshape(at.shape) - at
 
-    def bare_promise(self, violation: np.ndarray, penalty: Penalty) -> float:
+    def diagonal_decrement(self, violation: np.ndarray, penalty: Penalty) -> float:
         return float(np.vdot(violation, violation / self._diagonal(penalty)))
 
     def resembles(self, point: Point, penalty: Penalty) -> bool:
-        """Whether the Hessian there is this one times about one factor, so that what was learned still holds."""
+        """Whether the Hessian there is close to a multiple of this one, so that the BFGS corrections still hold."""
         assert point.hessian is not None
         if self.is_full or not (penalty.is_smooth and penalty.l2.any()):
             return False

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from foldwise.prepare.features import Features
 
 _DENSE_WIDTH = 1300  # beyond this, factoring a Hessian costs more than the passes that it saves
-_JOINT_WIDTH = 600  # the same across classes, where one Hessian for each class is a good second best
+_JOINT_WIDTH = 600  # the limit for a Hessian across classes; beyond it, each class gets a separate one
 
 
 class Design:
@@ -21,8 +21,8 @@ class Design:
         self.signed = np.append(False, features.signed)
         self.width = len(self.scales)
         self.lines = 1 + len(features.lines.columns)
-        self.slot_ends = np.cumsum([self.lines, *(len(one.totals) for one in features.slots)])
-        self.input_ends = np.cumsum([self.lines, *(len(one.scales) for one in features.slots)])
+        self.slot_ends = np.cumsum([self.lines, *(len(part.totals) for part in features.slots)])
+        self.input_ends = np.cumsum([self.lines, *(len(part.scales) for part in features.slots)])
         self.coded = int(self.input_ends[-1])  # coefficients before the sparse columns
         shifted = (slots + start for slots, start in zip(slot_of_cell, self.slot_ends, strict=False))
         self.slot_of_cell = np.concatenate([np.arange(self.lines), *shifted])
@@ -30,23 +30,23 @@ class Design:
         self._transposed = None if self.basis is None else self.basis.T
 
         # The leading coefficients get a dense Hessian: across classes if that fits, else one for each class.
-        narrow = sum(one.basis is not None for one in features.slots)
+        narrow = sum(part.basis is not None for part in features.slots)
         self.joint = outputs * self.input_ends[narrow] <= (_DENSE_WIDTH if outputs == 1 else _JOINT_WIDTH)
         fits = self.input_ends[: narrow + 1] <= _DENSE_WIDTH / (1 if self.joint else outputs ** (1 / 3))
         self.dense_columns = max(int(fits.sum()) - 1, 0)
         self.dense = int(self.input_ends[self.dense_columns]) if fits[0] else 0
         spans = (starmap(slice, pairwise(ends.tolist())) for ends in (self.slot_ends, self.input_ends))
-        bases = [one.basis.T for one in features.slots[: self.dense_columns] if one.basis is not None]
+        bases = [part.basis.T for part in features.slots[: self.dense_columns] if part.basis is not None]
         self._dense_bases = list(zip(bases, *spans, strict=False))
 
     def _joined_basis(self) -> sp.csr_array:
         """(slots, coded coefficients), block diagonal."""
         rows, columns, values = [np.arange(self.lines)], [np.arange(self.lines)], [np.ones(self.lines)]
-        for one, first_slot, first_input in zip(self.features.slots, self.slot_ends, self.input_ends, strict=False):
-            slot, position = (np.arange(len(one.totals)),) * 2 if one.basis is None else np.nonzero(one.basis)
+        for part, first_slot, first_input in zip(self.features.slots, self.slot_ends, self.input_ends, strict=False):
+            slot, position = (np.arange(len(part.totals)),) * 2 if part.basis is None else np.nonzero(part.basis)
             rows.append(slot + first_slot)
             columns.append(position + first_input)
-            values.append(np.ones(len(slot)) if one.basis is None else one.basis[slot, position])
+            values.append(np.ones(len(slot)) if part.basis is None else part.basis[slot, position])
         starts = np.searchsorted(np.concatenate(rows), np.arange(self.slot_ends[-1] + 1))
         shape = (self.slot_ends[-1], self.coded)
         return sp.csr_array((np.concatenate(values), np.concatenate(columns), starts), shape=shape)
@@ -57,7 +57,7 @@ class Design:
             return coefficients[:, : self.coded]
         by_slot = self.basis @ coefficients[:, : self.coded].T
         if held_out:
-            totals = np.concatenate([one.totals for one in self.features.slots])
+            totals = np.concatenate([part.totals for part in self.features.slots])
             effects, starts = by_slot[self.lines :], self.slot_ends[:-1] - self.lines
             averages = np.add.reduceat(effects * totals[:, None], starts) / np.add.reduceat(totals, starts)[:, None]
             np.copyto(effects, averages.repeat(np.diff(self.slot_ends), axis=0), where=totals[:, None] <= 0)

@@ -19,18 +19,18 @@ from foldwise.linear.penalty import penalty
 from foldwise.prepare.features import Family
 
 
-class _Belief(NamedTuple):
+class _Hyperprior(NamedTuple):
     variance: float  # to start from
     pull: float  # the update also counts this many imagined coefficients...
     toward: float  # ...at this multiple of the family's mean variance, which steadies small tables
 
 
-_BELIEFS = {
-    "line": _Belief(0.2, 8.0, 1.0),
-    "step": _Belief(0.3, 8.0, 1.0),
-    "jump": _Belief(0.03, 3.0, 0.0),  # jumps were found by searching, so a few modest ones are taken for luck
-    "level": _Belief(0.2, 8.0, 1.0),
-    "sparse": _Belief(10.0, 1.0, 1.0),
+_HYPERPRIORS = {
+    "line": _Hyperprior(0.2, 8.0, 1.0),
+    "step": _Hyperprior(0.3, 8.0, 1.0),
+    "jump": _Hyperprior(0.03, 3.0, 0.0),  # jumps were found by searching, so small ones are probably chance
+    "level": _Hyperprior(0.2, 8.0, 1.0),
+    "sparse": _Hyperprior(10.0, 1.0, 1.0),
 }
 _FAMILIES = get_args(Family)
 _ROUNDS = 4
@@ -51,15 +51,15 @@ class _Prior:
         features, count = design.features, len(_FAMILIES)
         lines = len(features.lines.columns)
         keys = [np.arange(lines) * count + _FAMILIES.index("line")]
-        for column, one in enumerate(features.slots, start=lines):
-            keys.append(np.array([column * count + _FAMILIES.index(family) for family in one.families], int))
-        for column, other in enumerate(features.sparse, start=lines + len(features.slots)):
-            keys.append(np.full(other.width, column * count + _FAMILIES.index("sparse")))
+        for column, slots in enumerate(features.slots, start=lines):
+            keys.append(np.array([column * count + _FAMILIES.index(family) for family in slots.families], int))
+        for column, sparse in enumerate(features.sparse, start=lines + len(features.slots)):
+            keys.append(np.full(sparse.width, column * count + _FAMILIES.index("sparse")))
         groups, self._group = np.unique(np.concatenate(keys), return_inverse=True)
         self._family = groups % count
-        self._first, self._pull, self._toward = np.array([_BELIEFS[name] for name in _FAMILIES])[self._family].T
+        self._first, self._pull, self._toward = np.array([_HYPERPRIORS[name] for name in _FAMILIES])[self._family].T
         self._units, self._variances = design.scales[1:] ** 2, self._first
-        self._units[:lines] = 1.0  # the prior is for standardised lines, and could not adapt to a far unit
+        self._units[:lines] = 1.0  # the prior applies to standardised lines, whatever their columns' units
         self.signed = design.signed
         # Rows that repeat each other overstate the evidence, so the penalty is raised in step.
         names = [*features.lines.columns, *(part.column for part in (*features.slots, *features.sparse))]
@@ -73,6 +73,6 @@ class _Prior:
         undetermined = (iterate.curvature.variances(iterate.penalty) * iterate.penalty.l2)[:, 1:]
         determined = np.bincount(self._group, (1.0 - undetermined).clip(0.0).sum(axis=0))
         squares = np.bincount(self._group, (iterate.solution[:, 1:] ** 2).sum(axis=0) / self._units)
-        all_squares, all_determined = (np.bincount(self._family, one)[self._family] for one in (squares, determined))
+        all_squares, all_determined = (np.bincount(self._family, sums)[self._family] for sums in (squares, determined))
         usual = (all_squares + 1e-3 * self._first) / (all_determined + 1e-3)
         self._variances = ((squares + self._pull * self._toward * usual) / (determined + self._pull)).clip(1e-6, 1e3)

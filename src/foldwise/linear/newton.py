@@ -1,7 +1,7 @@
 """Proximal Newton for several folds together: each pass over the rows advances every fold that has not converged.
 
-A fold stops when its optimality conditions hold: the smallest subgradient, measured against the curvature, promises
-less than `tolerance` times the loss of a model with no columns. Folds share passes and nothing else.
+A fold stops when its optimality conditions hold: the Newton decrement, which is the gain that the next step predicts,
+is less than `tolerance` times the loss of a model with no columns. Folds share passes and nothing else.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,16 +43,16 @@ class Iterate:
         twin.curvature = Curvature(self.curvature.hessian)
         return twin
 
-    def aim(self, penalty: Penalty) -> None:
+    def set_penalty(self, penalty: Penalty) -> None:
         self.penalty, self.converged, self._share, self._steps = penalty, False, 1.0, 0
 
     def wants_hessian(self, is_cheap: bool) -> bool:
-        """At the trial point. A Hessian is wrong by about as much as the log-odds have moved since it was taken."""
+        """Whether to take a new Hessian at the trial point. An old one is off by about the move in the log-odds."""
         if is_cheap and self.curvature.is_full:
-            return self._promise > 2e-3 * self.base_loss or self._steps >= 3
+            return self._decrement > 2e-3 * self.base_loss or self._steps >= 3
         point, anchor, step = self.point, self._anchor, self.trial - self.point.coefficients
         moved, bent = point.coefficients - anchor.coefficients, point.gradient - anchor.gradient
-        ahead = max(self._share**2 * self._promise - np.vdot(step * self.penalty.l2, step), 0.0)
+        ahead = max(self._share**2 * self._decrement - np.vdot(step * self.penalty.l2, step), 0.0)
         squared_distance = np.vdot(moved + 2 * step, bent) + ahead
         patience, reach = (40, 0.8) if not self.curvature.is_full else (8, 0.5) if step.size > 100 else (5, 0.3)
         return bool(squared_distance > reach**2 * point.curvature or self._steps >= patience)
@@ -63,11 +63,11 @@ class Iterate:
         if self._share == 1.0:
             self._violation = self.penalty.violation(at, self.point.gradient)
             self._plan_step()
-            bar = tolerance * self._yardstick()
-            if self._promise <= bar and self._is_misled(bar):
+            bar = tolerance * self._loss_scale()
+            if self._decrement <= bar and self._is_stalled(bar):
                 self.curvature = Curvature(self.curvature.hessian)
                 self._plan_step()
-            self.converged = self._promise <= bar
+            self.converged = self._decrement <= bar
         self.trial = at + self._share * self._step
         if not (self.penalty.is_smooth or self.curvature.is_full):
             self.trial[(self.trial * at < 0) & ((self.penalty.l1 > 0) | self.penalty.signed)] = 0.0
@@ -79,17 +79,19 @@ class Iterate:
 
     def _plan_step(self) -> None:
         self._step = self.curvature.step(self.point, self.penalty, self._violation)
-        self._promise = -self._slope(self._step)
+        self._decrement = -self._slope(self._step)
 
-    def _yardstick(self) -> float:
-        """The base loss; or less where a penalised model has all but separated the classes, and little loss is left."""
+    def _loss_scale(self) -> float:
+        """What the tolerance multiplies: the base loss, or less where a penalised model nearly separates classes."""
         if 100 * self.point.loss > self.base_loss or not (cost := self.penalty.value(self.point.coefficients)):
             return self.base_loss
         return min(max(100 * (self.point.loss + cost), 1e-4 * self.base_loss), self.base_loss)
 
-    def _is_misled(self, bar: float) -> bool:
-        """What was learned from old moves can shrink a step to nothing. The bare diagonal gives a second opinion."""
-        return not self.curvature.is_full and self.curvature.bare_promise(self._violation, self.penalty) > 1e3 * bar
+    def _is_stalled(self, bar: float) -> bool:
+        """Old BFGS corrections can shrink a step to nothing, so convergence is checked against the diagonal too."""
+        return (
+            not self.curvature.is_full and self.curvature.diagonal_decrement(self._violation, self.penalty) > 1e3 * bar
+        )
 
     def _slope(self, step: np.ndarray) -> float:
         at, penalty = self.point.coefficients, self.penalty
@@ -99,21 +101,22 @@ class Iterate:
         return float(np.vdot(self.point.gradient + penalty.l2 * at, step) + kinks)
 
     def consider(self, new: Point) -> None:
-        old, expected = self.point, self._share * self._promise
+        """Accept the trial point if it gains enough (the Armijo condition), and otherwise backtrack."""
+        old, expected = self.point, self._share * self._decrement
         gain = old.loss - new.loss + self.penalty.value(old.coefficients) - self.penalty.value(new.coefficients)
         is_gain = gain >= 1e-4 * expected - 1e-12 * self.base_loss  # the last term allows for rounding
-        # With a partial Hessian, a step too far shows a direction that the model lacked: learn it and aim again.
-        aims_again = not (is_gain or self.curvature.is_full or self._has_overshot) and self.penalty.is_smooth
+        # With a partial Hessian, a step too far shows a direction that the model lacked: learn it and plan again.
+        replans = not (is_gain or self.curvature.is_full or self._has_overshot) and self.penalty.is_smooth
         self._has_overshot = not is_gain
-        if aims_again or (is_gain and not (new.hessian and self.curvature.is_full)):
+        if replans or (is_gain and not (new.hessian and self.curvature.is_full)):
             self.curvature.learn(new.coefficients - old.coefficients, new.gradient - old.gradient, self.penalty)
         if is_gain:
             self.setbacks += self._share < 1.0
             self.point, self._share, self._steps = new, 1.0, self._steps + 1
             if new.hessian:
                 self._anchor_at(new, self.curvature if self.curvature.resembles(new, self.penalty) else None)
-        elif not aims_again:
-            best = 0.5 * expected / (expected - gain)  # the bottom of the parabola through what is known
+        elif not replans:
+            best = 0.5 * expected / (expected - gain)  # the minimum of a parabola fitted along the step
             self._share *= min(best, 0.5) if best > 0.1 else 0.1
 
 
@@ -127,16 +130,16 @@ class Solver:
         self.iterates = [Iterate(fold, point, objective.base_losses[fold]) for fold, point in enumerate(self.starts)]
 
     def copy(self) -> "Solver":
-        """A solver that goes on from here by itself."""
+        """A copy that can go on from this point without changing the original."""
         twin = copy(self)
-        twin.iterates = [one.copy() for one in self.iterates]
+        twin.iterates = [iterate.copy() for iterate in self.iterates]
         return twin
 
-    def _floor(self, one: Iterate) -> float | None:
-        if not one.wants_hessian(self._hessians_are_cheap):
+    def _floor(self, iterate: Iterate) -> float | None:
+        if not iterate.wants_hessian(self._hessians_are_cheap):
             return None
-        # Repeated backtracking means that the sample misses rows that matter.
-        return 0.0 if one.setbacks >= 4 else self.objective.floor(one.fold, one.point.curvature)
+        # Repeated backtracking means that the Hessian's sample misses rows that matter.
+        return 0.0 if iterate.setbacks >= 4 else self.objective.floor(iterate.fold, iterate.point.curvature)
 
     def each(self, work: Callable[[Iterate], Any], iterates: list[Iterate]) -> list[Any]:
         """On threads where the algebra is large enough to repay them."""
@@ -145,28 +148,28 @@ class Solver:
         return list((in_parallel if is_large else map)(work, iterates))
 
     def solve(self, penalties: Sequence[Penalty], tolerance: float) -> list[np.ndarray]:
-        for one, penalty in zip(self.iterates, penalties, strict=True):
-            one.aim(penalty)
+        for iterate, penalty in zip(self.iterates, penalties, strict=True):
+            iterate.set_penalty(penalty)
         points: dict[int, Point] = {}
 
-        def advance(one: Iterate) -> tuple[Iterate, float | None] | None:
-            if one.fold in points:
-                one.consider(points[one.fold])
-            return (one, self._floor(one)) if one.propose(tolerance) else None
+        def advance(iterate: Iterate) -> tuple[Iterate, float | None] | None:
+            if iterate.fold in points:
+                iterate.consider(points[iterate.fold])
+            return (iterate, self._floor(iterate)) if iterate.propose(tolerance) else None
 
         active = self.iterates
         for _ in range(MOST_PASSES):
             if not (asked := dict(filter(None, self.each(advance, active)))):
                 break
-            active, folds = list(asked), [one.fold for one in asked]
-            found = self.objective.evaluate(folds, [one.trial for one in active], list(asked.values()))
+            active, folds = list(asked), [iterate.fold for iterate in asked]
+            found = self.objective.evaluate(folds, [iterate.trial for iterate in active], list(asked.values()))
             points = dict(zip(folds, found, strict=True))
             self.passes += 1
-        solutions = [one.solution for one in self.iterates]
+        solutions = [iterate.solution for iterate in self.iterates]
         if self.objective.outputs > 1 and penalties[0].is_smooth:  # rounding drifts the classes' mean off 0
-            return [one - one.mean(axis=0) for one in solutions]
+            return [solution - solution.mean(axis=0) for solution in solutions]
         return solutions
 
     @property
     def converged(self) -> bool:
-        return all(one.converged for one in self.iterates)
+        return all(iterate.converged for iterate in self.iterates)

@@ -1,4 +1,4 @@
-"""The log loss of several training sets at once. Every question asked of it is one pass over the blocks."""
+"""The log loss of several training sets at once. Each evaluation is one pass over the blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import numpy as np
 from foldwise.blocks.threads import in_parallel
 from foldwise.linear import passes
 from foldwise.linear.design import Design
-from foldwise.prepare.cells import Cells
+from foldwise.linear.sweep import FoldModels, GramRequest
+from foldwise.prepare.cells import SharedCells
 from foldwise.prepare.features import Features
 from foldwise.prepare.packed import PackedTable
 
@@ -37,7 +38,7 @@ class Point:
 
 class Objective:
     def __init__(
-        self, data: PackedTable, members: np.ndarray, features: Sequence[Features], cells: Sequence[Cells] = ()
+        self, data: PackedTable, members: np.ndarray, features: Sequence[Features], cells: Sequence[SharedCells] = ()
     ) -> None:
         """`members` (folds, parts) marks each fold's training rows; `cells` follows each fold's `slots`."""
         self.members, self.outputs, self.rows = members, data.outputs, data.rows
@@ -48,14 +49,15 @@ class Objective:
         self.base_losses = -(self.class_weights * np.log(self._shares)).sum(axis=1)
         self.first_class = (data.positive or 0) if self.outputs == 1 else 0
         self.designs = [
-            Design(one, [column.slots[fold] for column in cells], self.outputs) for fold, one in enumerate(features)
+            Design(inputs, [column.slots[fold] for column in cells], self.outputs)
+            for fold, inputs in enumerate(features)
         ]
-        self._line_rows = np.array([data.layout.numeric[name] for name in features[0].lines.columns], np.int64)
+        line_rows = np.array([data.layout.numeric[name] for name in features[0].lines.columns], np.int64)
         sizes = [self.designs[0].lines, *(column.slots.shape[1] for column in cells)]
-        self._starts = np.cumsum(sizes)[:-1].astype(np.uint32)
-        self._shaping = np.array([one.lines.shaping for one in features])
-        self._is_clipped = bool(np.isfinite(self._shaping[:, :2]).any())
-        self._blocks = data.blocks.attach(passes.encode, list(cells), [one.sparse for one in features])
+        self._shaping = np.array([inputs.lines.shaping for inputs in features])
+        is_clipped = bool(np.isfinite(self._shaping[:, :2]).any())
+        self._shared = line_rows, np.cumsum(sizes)[:-1].astype(np.uint32), self.first_class, is_clipped
+        self._blocks = data.blocks.attach(passes.encode, list(cells), [inputs.sparse for inputs in features])
 
     def starting_points(self, guess: np.ndarray | None = None, exact: bool = False) -> list[Point]:
         """The best coefficients that ignore every column, or the guess, with their Hessians."""
@@ -76,19 +78,21 @@ class Objective:
         return curvature / sample if self.rows > _LEAST_SAMPLE else 0.0
 
     def evaluate(self, folds: list[int], coefficients: list[np.ndarray], floors: Sequence[float | None]) -> list[Point]:
-        """A fold with a floor also gets its Hessian."""
+        """Each fold's loss and gradient, and also its Hessian where its floor is not None."""
         designs = [self.designs[fold] for fold in folds]
-        requests = [None if floor is None else _request(one, floor) for one, floor in zip(designs, floors, strict=True)]
+        requests = [
+            None if floor is None else _request(design, floor) for design, floor in zip(designs, floors, strict=True)
+        ]
         sums, by_cell, by_entry, grams = self._blocks.sum(
             passes.derivatives, self._models(folds, coefficients), requests
         )
 
         def point(at: int) -> Point:
-            gradient, (loss, curvature), own = designs[at].gradient(by_cell[at]), sums[at].tolist(), grams[at]
+            gradient, (loss, curvature), gram = designs[at].gradient(by_cell[at]), sums[at].tolist(), grams[at]
             if (entries := by_entry[at]) is not None:
                 gradient = np.hstack([gradient, entries])
             return Point(
-                coefficients[at], loss, gradient, curvature, own and _assemble(designs[at], floors[at] or 0.0, *own)
+                coefficients[at], loss, gradient, curvature, gram and _assemble(designs[at], floors[at] or 0.0, *gram)
             )
 
         return list((in_parallel if any(requests) and designs[0].dense > 100 else map)(point, range(len(folds))))
@@ -98,34 +102,27 @@ class Objective:
         return self._blocks.sum(passes.bucket_losses, self._models(self.folds, coefficients, tests))
 
     def covariances(self) -> list[np.ndarray]:
-        """Of each fold's inputs, for two classes. At the base rates all rows have one curvature, so X' D X will do."""
+        """The covariance of each fold's inputs, for two classes. At the base rates, X' D X is proportional to X' X."""
         grams = [point.hessian.blocks[0] for point in self.starting_points(exact=True) if point.hessian]
         moments = [gram / gram[0, 0] for gram in grams]
-        return [one[1:, 1:] - np.outer(one[0, 1:], one[0, 1:]) for one in moments]
+        return [moment[1:, 1:] - np.outer(moment[0, 1:], moment[0, 1:]) for moment in moments]
 
     def _models(
         self, folds: list[int], coefficients: list[np.ndarray], tests: np.ndarray | None = None
     ) -> passes.Models:
         pairs = [(self.designs[fold], at) for fold, at in zip(folds, coefficients, strict=True)]
-        return passes.Models(
-            folds,
-            self._line_rows,
-            self._starts,
-            self.first_class,
-            self._is_clipped,
-            self._shaping[folds],
-            self.members[folds] if tests is None else tests,
-            np.ascontiguousarray([design.table(at, held_out=tests is not None) for design, at in pairs]),
-            [at[:, design.coded :] for design, at in pairs],
-        )
+        tables = np.ascontiguousarray([design.table(at, held_out=tests is not None) for design, at in pairs])
+        members = self.members[folds] if tests is None else tests
+        dense = FoldModels(np.array(folds), *self._shared, self._shaping[folds], members, tables)
+        return dense, [at[:, design.coded :] for design, at in pairs]
 
 
-def _request(design: Design, floor: float) -> passes.GramRequest:
-    return passes.GramRequest(
+def _request(design: Design, floor: float) -> GramRequest:
+    return GramRequest(
         slot_of_cell=design.slot_of_cell,
         columns=design.dense_columns,
         slots=int(design.slot_ends[design.dense_columns]) if design.dense else 0,
-        joint=design.joint,
+        joint=bool(design.joint),
         floor=floor,
         diagonal=design.dense < design.width,
     )
@@ -138,9 +135,9 @@ def _assemble(
     blocks = [design.hessian(gram) for gram in grams]
     if design.joint and outputs > 1:
         joint = np.zeros((outputs, dense, outputs, dense))
-        for (one, other), block in zip(passes.class_pairs(outputs, True), blocks, strict=True):
-            joint[one, :, other] = joint[other, :, one] = -block
-            joint[one, :, one] += block
+        for (k, other), block in zip(passes.class_pairs(outputs, True), blocks, strict=True):
+            joint[k, :, other] = joint[other, :, k] = -block
+            joint[k, :, k] += block
             joint[other, :, other] += block
         blocks = [joint.reshape(outputs * dense, -1)]
     diagonal = np.zeros((outputs, design.width))
@@ -151,7 +148,7 @@ def _assemble(
     if blocks:
         for block in blocks:
             # An input that the sample missed has at most about one sampled row's curvature.
-            own = np.einsum("ii->i", block)
-            own[own <= 0] = floor
+            entries = np.einsum("ii->i", block)
+            entries[entries <= 0] = floor
         diagonal[:, :dense] = np.concatenate([block.diagonal() for block in blocks]).reshape(outputs, dense)
     return Hessian(blocks, diagonal, dense)

@@ -9,7 +9,7 @@ from foldwise.prepare.features import Features
 from foldwise.prepare.folds import Prepared
 from foldwise.prepare.packed import PackedTable
 
-_MOST_COLUMNS = 80  # the strongest, which a dense Hessian can always hold
+_MOST_COLUMNS = 80  # only the strongest are compared, so that their covariance fits a dense Hessian
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Screen:
     min_iv: float
     max_correlation: float
     max_columns: int | None
-    keep: tuple[str, ...] = ()  # these pass whatever the limits, and take their places first
+    keep: tuple[str, ...] = ()  # always kept, and counted first towards `max_columns`
 
 
 def screened(data: PackedTable, members: np.ndarray, prepared: Prepared, screen: Screen) -> list[Features]:
@@ -29,11 +29,11 @@ def screened(data: PackedTable, members: np.ndarray, prepared: Prepared, screen:
         passes = has_input & (is_kept | ((values >= screen.min_iv) & (values > 0)))
         order = np.lexsort((-values, ~is_kept))
         strong.append(order[passes[order]][: max(_MOST_COLUMNS, screen.max_columns or 0, is_kept.sum())])
-    features = [_only(one, kept) for one, kept in zip(prepared.features, strong, strict=True)]
+    features = [_only(inputs, kept) for inputs, kept in zip(prepared.features, strong, strict=True)]
     covariances = Objective(data, members, features, prepared.cells).covariances()
     return [
-        _only(one, _unlike(kept, covariance, screen, is_kept))
-        for one, kept, covariance in zip(features, strong, covariances, strict=True)
+        _only(inputs, _unlike(kept, covariance, screen, is_kept))
+        for inputs, kept, covariance in zip(features, strong, covariances, strict=True)
     ]
 
 
@@ -51,9 +51,9 @@ def _unlike(order: np.ndarray, covariance: np.ndarray, screen: Screen, is_kept: 
 
 def _only(features: Features, kept: np.ndarray) -> Features:
     slots = (
-        one
+        part
         if at in kept
-        else replace(one, basis=np.zeros((len(one.totals), 0)), scales=np.ones(0), families=(), signed=0)
-        for at, one in enumerate(features.slots)
+        else replace(part, basis=np.zeros((len(part.totals), 0)), scales=np.ones(0), families=(), signed=0)
+        for at, part in enumerate(features.slots)
     )
     return replace(features, slots=tuple(slots))

@@ -7,9 +7,9 @@ from scipy.linalg import lapack
 
 from foldwise.linear.penalty import Penalty
 
-_CACHED = 150_000  # numbers in the moves that are kept; beyond that, reading them costs more than the passes they save
+_CACHED = 150_000  # the most numbers in the stored moves; more would cost more to read than the passes they save
 _FEWEST, _MOST = 8, 60
-_ORTHANT_PAIRS = 12  # their products depend on which coefficients are free, so each step works them out again
+_ORTHANT_PAIRS = 12  # fewer moves under L1, where each step must recompute their products
 _ASYMMETRY = 0.03
 
 
@@ -38,9 +38,9 @@ class Secants:
         pull = change + move * self._l2
         if self._order and penalty.is_smooth:
             last = self._order[-1]
-            bend, one, other = self._products[last, last], move @ self._pulls[last], self._moves[last] @ pull
-            share = (one + other) / 2 / bend
-            if (one - other) ** 2 < _ASYMMETRY * bend * (move @ pull - share**2 * bend):
+            bend, forth, back = self._products[last, last], move @ self._pulls[last], self._moves[last] @ pull
+            share = (forth + back) / 2 / bend
+            if (forth - back) ** 2 < _ASYMMETRY * bend * (move @ pull - share**2 * bend):
                 move, change = move - share * self._moves[last], change - share * self._changes[last]
                 pull -= share * self._pulls[last]
         row = len(self) if len(self) < len(self._moves) else self._order.pop(0)
@@ -63,7 +63,7 @@ class Secants:
         if free is None:
             products = self._products[order[:, None], order]
         else:
-            moves, pulls = (one[order[-_ORTHANT_PAIRS:]] * free for one in (moves, pulls))
+            moves, pulls = (rows[order[-_ORTHANT_PAIRS:]] * free for rows in (moves, pulls))
             products = moves @ pulls.T
             order = np.flatnonzero(products.diagonal() > 0)
             products = products[order[:, None], order]

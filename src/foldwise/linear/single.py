@@ -12,7 +12,7 @@ from foldwise.core.table import Matrix, Rows, Table
 from foldwise.linear.newton import EXACT, Solver
 from foldwise.linear.objective import Objective
 from foldwise.linear.penalty import penalty
-from foldwise.prepare.features import Entries, Features
+from foldwise.prepare.features import Features, MatrixInputs
 from foldwise.prepare.folds import fold_moments, lines
 from foldwise.prepare.packed import one_part, pack, pack_matrix
 
@@ -29,7 +29,7 @@ def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_r
     everything, names = data.everything[None], tuple(data.layout.numeric)
     (summary,) = data.blocks.sum(fold_moments, everything)
     unscaled = lines(names, np.full(len(names), "none"), summary, np.arange(len(names)), {})
-    features = Features(unscaled, (), (Entries("matrix", matrix.shape[1]),) if is_sparse else ())
+    features = Features(unscaled, (), (MatrixInputs("matrix", matrix.shape[1]),) if is_sparse else ())
     with single_threaded_blas():
         solver = Solver(Objective(data, everything, [features]))
         (design,) = solver.objective.designs
@@ -42,6 +42,6 @@ def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_r
 
 
 def one_against_rest(fit: Callable[[np.ndarray], Coefficients], labels: np.ndarray) -> Coefficients:
-    fits = [fit((labels == one).astype(np.int32)) for one in range(labels.max() + 1)]
+    fits = [fit((labels == label).astype(np.int32)) for label in range(labels.max() + 1)]
     intercepts, slopes, iterations, converged = zip(*fits, strict=True)
     return np.concatenate(intercepts), np.vstack(slopes), max(iterations), all(converged)

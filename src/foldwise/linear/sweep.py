@@ -4,6 +4,8 @@ A model arrives as a flat table for each output: the intercept, one slope per li
 coded column. Rows are taken a tile at a time, and every fold uses the tile while it is still in cache.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from foldwise.blocks.compiled import kernel
@@ -11,6 +13,52 @@ from foldwise.blocks.compiled import kernel
 _TILE = 256
 _LN2 = 0.6931471805599453
 _WORST_LOSS = 36.04365338911715  # -ln(machine epsilon), where scikit-learn's log loss stops too
+
+
+class BlockArrays(NamedTuple):
+    """The arrays of a `Packed` block, with each row's cells in place of its levels."""
+
+    numbers: np.ndarray
+    codes: np.ndarray  # (rows, coded columns)
+    labels: np.ndarray
+    weights: np.ndarray
+    parts: np.ndarray
+    buckets: np.ndarray
+    draws: np.ndarray
+
+
+class FoldModels(NamedTuple):
+    """Several folds' models, without their sparse columns."""
+
+    folds: np.ndarray
+    line_rows: np.ndarray  # the row of each line in the block's numbers
+    starts: np.ndarray  # where each coded column's cells start in a table
+    first_class: int  # the class of the first output
+    is_clipped: bool
+    shaping: np.ndarray  # each fold's `Lines.shaping`
+    members: np.ndarray  # (folds, parts): which rows to sum over
+    tables: np.ndarray  # (folds, outputs, table entries)
+
+
+class SweepOutput(NamedTuple):
+    """What a sweep adds to. All but `sums` are optional, and are skipped where they are empty."""
+
+    sums: np.ndarray  # (folds, 3): the loss, the total curvature and the number of rows picked
+    gradients: np.ndarray
+    bucket_losses: np.ndarray
+    by_row: np.ndarray  # (folds, outputs, rows): the sparse columns' log-odds, replaced by the probabilities
+    picked: np.ndarray  # (folds, rows, 1 + outputs): each row picked for a Hessian, and its probabilities
+
+
+class GramRequest(NamedTuple):
+    """What one fold needs for its Hessian."""
+
+    slot_of_cell: np.ndarray
+    columns: int  # the coded columns that the dense Hessian covers
+    slots: int  # its size; 0 for none
+    joint: bool
+    floor: float  # rows with less curvature are sampled in proportion to it, and then count as this much
+    diagonal: bool
 
 
 @kernel
@@ -136,16 +184,10 @@ def _link(z: np.ndarray, labels: np.ndarray, first_class: int, loss: np.ndarray,
 
 @kernel
 def _pick(
-    p: np.ndarray,
-    w: np.ndarray,
-    draws: np.ndarray,
-    floor: float,
-    start: int,
-    picked: np.ndarray,
-    count: int,
-    most: np.ndarray,
+    p: np.ndarray, w: np.ndarray, draws: np.ndarray, floor: float, start: int, picked: np.ndarray, most: np.ndarray
 ) -> int:
-    most[:] = 0.0
+    """Write to `picked` each row whose curvature for some output exceeds its draw times the floor, and count them."""
+    most[:], count = 0.0, 0
     for k in range(len(p)):
         for i in range(len(w)):
             curvature = w[i] * p[k, i] * (1.0 - p[k, i])
@@ -167,72 +209,55 @@ def _clean(value: float, low: float, high: float, mean: float) -> float:
 
 
 @kernel
-def sweep(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    parts: np.ndarray,
-    buckets: np.ndarray,
-    draws: np.ndarray,
-    line_rows: np.ndarray,
-    starts: np.ndarray,
-    first_class: int,
-    needs_cleaning: bool,
-    shaping: np.ndarray,
-    members: np.ndarray,
-    tables: np.ndarray,
-    sums: np.ndarray,
-    gradients: np.ndarray,
-    bucket_losses: np.ndarray,
-    by_row: np.ndarray,
-    floors: np.ndarray,
-    picked: np.ndarray,
+def _clean_lines(
+    numbers: np.ndarray, rows: np.ndarray, start: int, stop: int, shaping: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add each fold's loss and total curvature to `sums`. The arrays after that are optional: pass them empty.
+    """Copy a tile's lines to `out`, clipped and with the mean in place of missing values."""
+    for j in range(len(out)):
+        raw, line = numbers[rows[j], start:stop], out[j]
+        low, high, mean = shaping[0, j], shaping[1, j], shaping[2, j]
+        for i in range(len(raw)):
+            line[i] = _clean(raw[i], low, high, mean)
 
-    Lines are read where they lie unless `needs_cleaning`, for gaps or clipping. `by_row` (folds, outputs, rows) brings
-    in log-odds from sparse columns and takes out the probabilities. For a Hessian, each row whose curvature exceeds its
-    draw times the fold's floor is added to `picked` as (row, probabilities), and counted in `sums`.
+
+@kernel
+def _fold_weights(weights: np.ndarray, parts: np.ndarray, member: np.ndarray, w: np.ndarray) -> bool:
+    """Fill `w` with a tile's weights, 0 outside the fold. False means that the fold can skip the tile."""
+    # Rows are sorted by part, so most tiles lie wholly inside or outside a fold.
+    if parts[0] != parts[-1]:
+        for i in range(len(weights)):
+            w[i] = weights[i] if member[parts[i]] else 0.0
+        return True
+    for i in range(len(weights) if member[parts[0]] else 0):
+        w[i] = weights[i]
+    return member[parts[0]]
+
+
+@kernel
+def sweep(block: BlockArrays, models: FoldModels, has_gaps: bool, floors: np.ndarray, out: SweepOutput) -> None:
+    """Add each fold's loss and derivatives to `out`. A fold with a finite floor also picks rows for its Hessian.
+
+    As is usual, z is the log-odds, p the probability, w the weight and r the weighted residual.
     """
+    numbers, codes, labels, weights, parts, buckets, draws = block
+    _, line_rows, starts, first_class, is_clipped, shapings, members, tables = models
+    sums, gradients, bucket_losses, by_row, picked = out
     tile = _TILE if len(line_rows) <= 400 else _TILE // 4  # so that a tile of a wide table still fits in cache
     folds, outputs, _ = tables.shape
+    needs_cleaning = is_clipped or has_gaps  # otherwise lines are read in place
     cleaned, in_order = np.empty((len(line_rows) * needs_cleaning, tile)), np.arange(len(line_rows))
     x, x_rows = (cleaned, in_order) if needs_cleaning else (numbers, line_rows)
-    z = np.empty((outputs, tile))
-    spare = np.empty((5, tile))
+    z, spare = np.empty((outputs, tile)), np.empty((5, tile))
     w, loss, r = spare[2], spare[3], spare[4]
     for start in range(0, len(labels), tile):
         stop = min(start + tile, len(labels))
         count, x_start = stop - start, 0 if needs_cleaning else start
-        y, part, tile_codes, tile_weights = (
-            labels[start:stop],
-            parts[start:stop],
-            codes[start:stop],
-            weights[start:stop],
-        )
+        y, tile_codes = labels[start:stop], codes[start:stop]
         for fold in range(folds):
-            member = members[fold]
-            # Rows are sorted by part, so most tiles lie wholly inside or outside a fold.
-            if part[0] == part[count - 1]:
-                if not member[part[0]]:
-                    continue
-                for i in range(count):
-                    w[i] = tile_weights[i]
-            else:
-                for i in range(count):
-                    w[i] = tile_weights[i] if member[part[i]] else 0.0
-            own = shaping[fold]
-            for j in range(len(cleaned)):
-                raw, line, low, high, mean = (
-                    numbers[line_rows[j], start:stop],
-                    cleaned[j],
-                    own[0, j],
-                    own[1, j],
-                    own[2, j],
-                )
-                for i in range(count):
-                    line[i] = _clean(raw[i], low, high, mean)
+            if not _fold_weights(weights[start:stop], parts[start:stop], members[fold], w):
+                continue
+            shaping = shapings[fold]
+            _clean_lines(numbers, line_rows, start, stop, shaping, cleaned)
             for k in range(outputs):
                 table, row = tables[fold, k], z[k, :count]
                 row[:] = table[0]
@@ -240,7 +265,7 @@ def sweep(
                     given = by_row[fold, k, start:stop]
                     for i in range(count):
                         row[i] += given[i]
-                _add_lines(x, x_rows, x_start, own, table, row)
+                _add_lines(x, x_rows, x_start, shaping, table, row)
                 if len(starts):
                     _add_cells(tile_codes, starts, table, row)
             _link(z, y, first_class, loss, spare)
@@ -263,32 +288,25 @@ def sweep(
                         residuals += r[i]
                         curvature += w[i] * p[i] * (1.0 - p[i])
                     gradient[0] += residuals
-                    _line_gradients(x, x_rows, x_start, own, gradient, r[:count])
+                    _line_gradients(x, x_rows, x_start, shaping, gradient, r[:count])
                     if len(starts):
                         _cell_gradients(tile_codes, starts, gradient, r[:count])
             if len(floors) and floors[fold] < np.inf:
-                sums[fold, 2] = _pick(
-                    z, w[:count], draws[start:stop], floors[fold], start, picked[fold], int(sums[fold, 2]), r
-                )
+                unused = picked[fold, int(sums[fold, 2]) :]
+                sums[fold, 2] += _pick(z, w[:count], draws[start:stop], floors[fold], start, unused, r)
             sums[fold, 0] += total
             sums[fold, 1] += curvature
 
 
 @kernel
 def gram_parts(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    line_rows: np.ndarray,
-    shaping: np.ndarray,
-    starts: np.ndarray,
-    slot_of_cell: np.ndarray,
-    rows: np.ndarray,
-    curvatures: np.ndarray,
-    gram: np.ndarray,
-) -> np.ndarray:
-    """Add the coded columns' rows of the lower triangle of X' D X to `gram`; return sqrt(D) X of the rest for BLAS."""
+    block: BlockArrays, models: FoldModels, fold: int, request: GramRequest, rows: np.ndarray, curvatures: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coded columns' rows of the lower triangle of X' D X; and sqrt(D) X of the lines, for BLAS to multiply."""
+    numbers, codes, slot_of_cell = block.numbers, block.codes, request.slot_of_cell
+    line_rows, shaping, starts = models.line_rows, models.shaping[fold], models.starts[: request.columns]
     dense = len(line_rows) + 1
-    x = np.empty((len(rows), dense))
+    gram, x = np.zeros((request.slots, request.slots)), np.empty((len(rows), dense))
     slots = np.empty(len(starts), np.uint32)
     for i in range(len(rows)):
         row, curvature = rows[i], curvatures[i]
@@ -304,4 +322,4 @@ def gram_parts(
                 target[other] += root * line[other]
             for other in range(j + 1):
                 target[slots[other]] += curvature
-    return x
+    return gram, x

@@ -1,5 +1,7 @@
 """The confusion matrix, and the metrics that follow from it. An undefined metric is NaN."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +14,21 @@ def ratio(part: np.ndarray | float, whole: np.ndarray | float) -> np.ndarray:
     """NaN for 0 / 0, without a warning."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.divide(part, whole))
+
+
+def defined_mean(values: Sequence[float] | np.ndarray, weights: Sequence[float] | None = None) -> float:
+    """The mean of the values that are not NaN."""
+    pairs = [pair for pair in zip(values, weights or [1.0] * len(values), strict=True) if not math.isnan(pair[0])]
+    total = sum(weight for _, weight in pairs)
+    return float(sum(value * weight for value, weight in pairs) / total) if total > 0 else math.nan
+
+
+class ClassMetrics(NamedTuple):
+    precision: float
+    recall: float
+    specificity: float
+    f1: float
+    support: float
 
 
 class Averages(NamedTuple):
@@ -54,6 +71,10 @@ class Confusion:
     @property
     def f1(self) -> np.ndarray:
         return ratio(*self._fractions["f1"])
+
+    @property
+    def per_class(self) -> list[ClassMetrics]:
+        return list(map(ClassMetrics, *(getattr(self, name).tolist() for name in ClassMetrics._fields)))
 
     @property
     def macro(self) -> Averages:

@@ -1,6 +1,6 @@
 """How many independent rows the rows of each class are worth.
 
-Rows of one group tell partly the same story. At worst a group is worth one row, and at best each row counts. Where in
+Rows of one group are correlated. At worst a group is worth one row, and at best each row counts. Where in
 between is measured: whole groups fall into buckets, and buckets differ more than chance allows if groups matter.
 """
 
@@ -19,7 +19,7 @@ class EffectiveRows:
     rows: np.ndarray
 
     def of_scores(self, outcome: Outcome, positive: int | None) -> np.ndarray:
-        """For figures within a class, such as recall, where only a likeness of the scores matters."""
+        """For figures within a class, such as recall, where only the correlation of scores in a group matters."""
         if (self.groups >= self.rows).all():
             return self.rows
         if positive is None:

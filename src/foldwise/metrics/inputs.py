@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError, FoldwiseWarning, listing
+from foldwise.errors import FoldwiseError, FoldwiseWarning
+from foldwise.messages.message import Message
 from foldwise.metrics.positive import label_key
 
 _MOST_CLASSES = 5000  # the confusion matrix grows with the square
@@ -24,11 +25,11 @@ def read_labels(
     classes = _classes(true_labels + predicted_labels, positive) if labels is None else list(map(_plain, labels))
     positions = {label_key(label): position for position, label in enumerate(classes)}
     if len(positions) < len(classes):
-        raise FoldwiseError("labels names a class twice; list each class once.")
+        raise FoldwiseError("class_listed_twice")
     if len(classes) > _MOST_CLASSES:
-        raise FoldwiseError(f"There are {len(classes):,} distinct labels, too many to be classes; check the arguments.")
+        raise FoldwiseError("too_many_labels", labels=len(classes))
     if unlisted := [label for label in true_labels + predicted_labels if label_key(label) not in positions]:
-        raise FoldwiseError(f"labels lacks {listing(dict.fromkeys(unlisted))}; list every class that occurs.")
+        raise FoldwiseError("class_unlisted", labels=list(dict.fromkeys(unlisted)))
 
     def recode(found: list[Any], codes: np.ndarray) -> np.ndarray:
         return np.array([positions[label_key(label)] for label in found], np.int16)[codes]
@@ -41,7 +42,7 @@ def read_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
         return None
     weights = _numbers("sample_weight", sample_weight, rows)
     if weights.ndim != 1 or weights.min() < 0 or not weights.any():
-        raise FoldwiseError("sample_weight must be one number for each row, none negative and not all 0.")
+        raise FoldwiseError("bad_sample_weight")
     return weights
 
 
@@ -51,12 +52,9 @@ def read_scores(scores: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
     if values.ndim == 1:
         return values
     if values.shape[1:] != (len(classes),):
-        raise FoldwiseError(
-            f"scores has the shape {values.shape}, but the classes are {listing(classes)}; "
-            "give one column for each, or name the columns' classes with labels=."
-        )
+        raise FoldwiseError("bad_scores_shape", shape=values.shape, classes=classes)
     names, keys = [label_key(name) for name in getattr(scores, "columns", ())], list(map(label_key, classes))
-    # A frame whose columns are named after the classes says its own order. 0, 1, 2... is only pandas' default.
+    # Columns named after the classes are matched by name. 0, 1, 2... is only pandas' default.
     named = set(names) == set(keys) and names != list(map(str, range(len(keys))))
     return values[:, [names.index(key) for key in keys]] if named else values
 
@@ -71,18 +69,17 @@ def _flat(values: np.ndarray) -> np.ndarray:
 
 def _check_rows(name: str, values: np.ndarray, rows: int) -> None:
     if values.shape[:1] != (rows,):
-        given = len(np.atleast_1d(values))
-        raise FoldwiseError(f"y_true has {rows:,} rows but {name} has {given:,}; give one value for each row.")
+        raise FoldwiseError("lengths_differ", rows=rows, name=name, given=len(np.atleast_1d(values)))
 
 
 def _numbers(name: str, given: Any, rows: int) -> np.ndarray:
     try:
         values = _flat(np.asarray(given, np.float64))
     except (TypeError, ValueError) as error:
-        raise FoldwiseError(f"{name} must hold only numbers, with none missing: {error}.") from error
+        raise FoldwiseError("argument_not_numbers", name=name, cause=str(error)) from error
     _check_rows(name, values, rows)
     if not np.isfinite(values).all():
-        raise FoldwiseError(f"{name} has missing or infinite values; drop those rows or fill them in.")
+        raise FoldwiseError("argument_not_finite", name=name)
     return values
 
 
@@ -90,7 +87,7 @@ def _factorise(name: str, given: Any) -> tuple[list[Any], np.ndarray]:
     """The distinct labels, and each row's position among them."""
     values = _flat(np.asarray(given) if hasattr(given, "__array__") else np.array(given, object))
     if values.ndim != 1 or not len(values):
-        raise FoldwiseError(f"{name} must be one label for each row, and not empty; its shape is {values.shape}.")
+        raise FoldwiseError("bad_labels_shape", name=name, shape=values.shape)
     if values.dtype.kind in "biufmM":
         distinct = np.unique_counts(values).values  # sorts, which beats the hashing in np.unique on few values
         labels, codes = distinct.tolist(), np.searchsorted(distinct, values)
@@ -99,7 +96,7 @@ def _factorise(name: str, given: Any) -> tuple[list[Any], np.ndarray]:
         positions = {label: position for position, label in enumerate(dict.fromkeys(cells))}
         labels, codes = list(map(_plain, positions)), np.fromiter(map(positions.get, cells), np.intp, len(cells))
     if any(label_key(label) is None for label in labels):
-        raise FoldwiseError(f"{name} has missing labels; drop those rows first.")
+        raise FoldwiseError("argument_lacks_labels", name=name)
     return labels, codes
 
 
@@ -107,15 +104,15 @@ def _check_predictions(true_labels: list[Any], predicted_labels: list[Any]) -> N
     known = set(map(label_key, true_labels))
     strangers = [label for label in predicted_labels if label_key(label) not in known]
     if any(isinstance(label, float) and not label.is_integer() for label in strangers):
-        raise FoldwiseError("y_pred holds fractions that are not labels; pass predicted labels, and these as scores=.")
+        raise FoldwiseError("predictions_are_scores")
     if len(known) > 1 and len(strangers) == len(predicted_labels):
-        message = f"y_pred ({listing(strangers)}) shares no label with y_true ({listing(true_labels)})."
-        warnings.warn(message, FoldwiseWarning, stacklevel=4)
+        message = Message("no_shared_label", predicted=strangers, true=true_labels)
+        warnings.warn(str(message), FoldwiseWarning, stacklevel=4)
 
 
 def _classes(found: list[Any], positive: object) -> list[Any]:
     """Sorted as scikit-learn sorts them, and spelled as they were first seen."""
-    if len(set(map(label_key, found))) == 1:  # a batch with nothing to catch still has a positive class
+    if len(set(map(label_key, found))) == 1:  # a batch with no positive rows still has a positive class
         if label_key(found[0]) in ("0", "1"):
             found = [*found, False, True] if isinstance(found[0], bool) else [*found, 0, 1]
         elif positive is not None:

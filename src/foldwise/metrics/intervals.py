@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 from scipy.special import stdtrit
 
-from foldwise.metrics.confusion import Confusion
+from foldwise.metrics.confusion import Confusion, defined_mean
 from foldwise.metrics.outcome import Outcome
 from foldwise.metrics.ranking import Ranking
 
@@ -47,20 +47,17 @@ def estimate(
     pooled = reduce(operator.add, outcomes)
     lists = [outcome.scores if ranked else [] for outcome in ([*outcomes, pooled] if len(outcomes) > 1 else outcomes)]
     matrix, loss = pooled.confusion.sum(axis=0), pooled.losses.sum()
-    values = _metrics(matrix, loss, [[one.ranking() for one in scores] for scores in lists], positive)
+    values = _metrics(matrix, loss, [[scores.ranking() for scores in split] for split in lists], positive)
+    # For each split and class, the weight at or above each score in the rows outside each bucket.
+    above = [[scores.by_bucket()[:, ::-1].cumsum(axis=1) for scores in split] for split in lists]
+    outside = [[counts.sum(axis=0) - counts for counts in split] for split in above]
 
-    above = [[one.by_bucket()[:, ::-1].cumsum(axis=1) for one in scores] for scores in lists]
-    others = [[one.sum(axis=0) - one for one in counts] for counts in above]
+    def without(bucket: int) -> list[float]:
+        rankings = [[Ranking(n[bucket, :, 0], n[bucket, :, 1], n[bucket, :, 0]) for n in split] for split in outside]
+        return _metrics(matrix - pooled.confusion[bucket], loss - pooled.losses[bucket], rankings, positive)
+
     used = np.flatnonzero(pooled.confusion.any(axis=(1, 2)))
-    left_out = [
-        _metrics(
-            matrix - pooled.confusion[bucket],
-            loss - pooled.losses[bucket],
-            [[Ranking(one[bucket, :, 0], one[bucket, :, 1], one[bucket, :, 0]) for one in counts] for counts in others],
-            positive,
-        )
-        for bucket in used
-    ]
+    left_out = [without(bucket) for bucket in used]
     reuse = _REUSE if len(outcomes) > 1 else 1.0
     reach = float(stdtrit(max(len(used) - 1, 1), 0.975))
     most = _most_rows(matrix * independence[:, None], positive)
@@ -72,10 +69,8 @@ def estimate(
             factor = math.exp(min(reach * math.sqrt(variance) / value, 5.0)) if value > 0 else 1.0
             intervals[name] = Interval(value, value / factor, value * factor)
         else:
-            rows = min(
-                value * (1 - value) / variance if variance > 1e-18 and 0 < value < 1 else math.inf, most[name] / reuse
-            )
-            intervals[name] = _wilson(value, rows, reach)
+            rows = value * (1 - value) / variance if variance > 1e-18 and 0 < value < 1 else math.inf
+            intervals[name] = _wilson(value, min(rows, most[name] / reuse), reach)
     return intervals
 
 
@@ -83,14 +78,11 @@ def _metrics(matrix: np.ndarray, loss: float, rankings: list[list[Ranking]], pos
     """In the order of METRICS. `rankings` holds each split's, then the pooled ones; without a positive, macro means."""
     confusion = Confusion(matrix.clip(0.0))
     per_class = (confusion.precision, confusion.recall, confusion.f1)
-    precision, recall, f1 = (_mean(values) if positive is None else float(values[positive]) for values in per_class)
-    auc = _auc(rankings[:-1] or rankings)
-    average_precision, ks = (
-        _mean([one.average_precision for one in rankings[-1]]),
-        _mean([one.ks for one in rankings[-1]]),
-    )
+    decided = [defined_mean(values) if positive is None else float(values[positive]) for values in per_class]
+    average_precision = defined_mean([ranking.average_precision for ranking in rankings[-1]])
+    ks = defined_mean([ranking.ks for ranking in rankings[-1]])
     log_loss = float(loss / matrix.sum()) if matrix.sum() > 0 else math.nan
-    return [auc, log_loss, confusion.accuracy, precision, recall, f1, average_precision, ks]
+    return [_auc(rankings[:-1] or rankings), log_loss, confusion.accuracy, *decided, average_precision, ks]
 
 
 def mean_auc(outcomes: Sequence[Outcome]) -> float:
@@ -98,20 +90,12 @@ def mean_auc(outcomes: Sequence[Outcome]) -> float:
 
 
 def _auc(by_split: list[list[Ranking]]) -> float:
-    """It compares rows that one model scored, as different splits' probabilities are not quite on one scale."""
-    return _mean(
-        [
-            _mean([split.roc_auc for split in splits], [split.positives * split.negatives for split in splits])
-            for splits in zip(*by_split, strict=True)
-        ]
-    )
-
-
-def _mean(values: Sequence[float] | np.ndarray, weights: Sequence[float] | None = None) -> float:
-    """Of the values that are defined."""
-    pairs = [pair for pair in zip(values, weights or [1.0] * len(values), strict=True) if not math.isnan(pair[0])]
-    total = sum(weight for _, weight in pairs)
-    return float(sum(value * weight for value, weight in pairs) / total) if total > 0 else math.nan
+    """Averaged over the splits by their numbers of pairs, as different splits' scores are not quite on one scale."""
+    by_class = [
+        defined_mean([split.roc_auc for split in splits], [split.positives * split.negatives for split in splits])
+        for splits in zip(*by_split, strict=True)
+    ]
+    return defined_mean(by_class)
 
 
 def _most_rows(matrix: np.ndarray, positive: int | None) -> dict[str, float]:

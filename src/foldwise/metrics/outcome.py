@@ -83,7 +83,7 @@ class Outcome:
     scores: list  # of the positive class, or of every class where none is positive: Scores or Histograms
 
     def __add__(self, other: Outcome) -> Outcome:
-        scores = [one + another for one, another in zip(self.scores, other.scores, strict=True)]
+        scores = [left + right for left, right in zip(self.scores, other.scores, strict=True)]
         return Outcome(self.rows + other.rows, self.confusion + other.confusion, self.losses + other.losses, scores)
 
 
@@ -103,10 +103,10 @@ class Judge:
         confusion = tally(buckets.astype(np.intp) * classes + labels, BUCKETS * classes, predicted, classes, weights)
         losses = -np.log(probabilities[np.arange(len(labels)), labels].clip(np.finfo(float).eps))
         ranked = range(classes) if self.positive is None else [self.positive]
-        scores = [Scores(probabilities[:, one].copy(), labels == one, weights, buckets) for one in ranked]
+        scores = [Scores(probabilities[:, k].copy(), labels == k, weights, buckets) for k in ranked]
         return Outcome(
             len(labels),
             confusion.reshape(BUCKETS, classes, classes),
             np.bincount(buckets, weights * losses, BUCKETS),
-            [_histogram(one) for one in scores] if self.table_rows * min(len(scores), 10) > MOST_SCORES else scores,
+            [_histogram(each) for each in scores] if self.table_rows * min(len(scores), 10) > MOST_SCORES else scores,
         )

@@ -15,7 +15,7 @@ def plotting() -> Iterator[Any]:
     try:
         from matplotlib import font_manager, pyplot
     except ImportError as error:
-        raise FoldwiseError("Plotting needs matplotlib; install it, or the extra foldwise[plot].") from error
+        raise FoldwiseError("needs_matplotlib") from error
     installed = font_manager.get_font_names()
     fonts = [*pyplot.rcParams["font.family"], *(font for font in _CHINESE_FONTS if font in installed)]
     with pyplot.rc_context({"font.family": fonts, "text.parse_math": False}):

@@ -41,4 +41,4 @@ def _find(given: object, classes: Sequence[object]) -> int:
         matches = [position for position, label in enumerate(classes) if spell(label) == spell(given)]
         if len(matches) == 1:
             return matches[0]
-    raise FoldwiseError(f"The positive class {given!r} is not one of the labels; {suggestion(given, classes)}")
+    raise FoldwiseError("positive_not_a_label", given=given, suggestion=suggestion(given, classes))

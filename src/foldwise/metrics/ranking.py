@@ -111,7 +111,7 @@ class Ranking:
 
 
 def rank(scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None) -> Ranking:
-    """Scores must not be NaN. A row of weight 0 is no row at all."""
+    """Scores must not be NaN. Rows of weight 0 are left out."""
     scores, is_positive = np.asarray(scores, np.float64), np.asarray(is_positive, bool)
     if weights is None or (weights == 1).all():
         return _rank_by_count(scores, is_positive)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.metrics.promises import Promise, promise_precision, promise_recall
 from foldwise.metrics.ranking import Ranking
 from foldwise.settings.goal import Goal
 
-_TIE = 1e-12  # another engine's rounding could swap scores that are closer than this
+_TIE = 1e-12  # rounding in an exported model could swap scores that are closer than this
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Threshold:
     met: bool = True
     promised: float | None = None  # for a >= goal, the recall or precision that holds at the stated confidence
     positives_needed: int | None = None  # for a >= goal, unless no number is expected to be enough
-    message: str = ""  # why the goal is not met
+    message: Message | None = None  # why the goal is not met
 
 
 def choose_threshold(
@@ -27,7 +28,7 @@ def choose_threshold(
 ) -> Threshold:
     """`evidence` is the effective number of independent (positive, negative) rows; by default the ranking's totals."""
     if not 0 < confidence < 1:
-        raise FoldwiseError(f"The confidence must be between 0 and 1, such as 0.9, not {confidence:g}.")
+        raise FoldwiseError("confidence_out_of_range", given=confidence)
     # The ends of the range of probabilities stand in for the neighbours that the first and last scores lack.
     scores = np.concatenate([[max(1.0, ranking.thresholds[0] + 2 * _TIE)], ranking.thresholds, [0.0]])
     apart = np.append(scores[1:-2] - scores[2:-1] >= _TIE, True)
@@ -40,7 +41,7 @@ def choose_threshold(
     evidence = evidence or (ranking.positives, ranking.negatives)
     search = promise_recall if goal.kind == "recall" else promise_precision
     promise = search(goal.value, confidence, ranking, evidence)
-    message = "" if promise.met else _shortfall(goal, confidence, promise, evidence[0])
+    message = None if promise.met else _shortfall(goal, confidence, promise, evidence[0])
     value = float(ranking.thresholds[promise.position])
     return Threshold(value, promise.met, promise.level, promise.positives_needed, message)
 
@@ -53,42 +54,31 @@ def _merit(goal: Goal, ranking: Ranking) -> np.ndarray:
     return np.append(0.0, (goal.value or 1.0) * hits - alarms)  # for accuracy, a miss costs one false alarm
 
 
-def _shortfall(goal: Goal, confidence: float, promise: Promise, positives: float) -> str:
+def _shortfall(goal: Goal, confidence: float, promise: Promise, positives: float) -> Message:
+    metric, needed = Message("recall_metric" if goal.kind == "recall" else "precision_metric"), promise.positives_needed
     if goal.value == 1:
-        remedy = f"No number of rows can prove a {goal.kind} of 100%; ask for less."
-    elif promise.positives_needed is None:
-        remedy = "The model does not reach that precision, so more rows alone are unlikely to help; ask for less."
+        remedy = Message("perfection_unprovable", metric=metric)
+    elif needed is None:
+        remedy = Message("precision_out_of_reach")
     else:
-        remedy = (
-            f"The goal needs {'at least' if goal.kind == 'recall' else 'about'} {promise.positives_needed:,} "
-            f"independent positive rows, and the data has {math.floor(positives + 1e-9):,}."
-        )
-    promised = math.floor(promise.level * 1000) / 10  # a promise is never rounded up
-    return (
-        f"The data cannot support {goal} at {100 * confidence:g}% confidence. "
-        f"The most cautious threshold is used, which promises a {goal.kind} of {promised:g}%. {remedy}"
-    )
+        kind = "recall_needs_rows" if goal.kind == "recall" else "precision_needs_rows"
+        remedy = Message(kind, needed=needed, rows=math.floor(positives + 1e-9))
+    level = math.floor(promise.level * 1000) / 10  # a promise is never rounded up
+    return Message("goal_unmet", goal=str(goal), confidence=100 * confidence, metric=metric, level=level, remedy=remedy)
 
 
-def price(recall: float, precision: float, flagged_share: float, positive_label: object, weighted: bool = False) -> str:
-    """What a threshold catches and what that costs, as one sentence."""
-    label = f"'{positive_label}'"
+def price(recall: float, precision: float, flagged_share: float, label: object, weighted: bool = False) -> Message:
+    """What a threshold catches of the positive class `label` and what that costs, as one sentence."""
+    shares = {"recall": _percent(recall), "precision": _percent(precision), "flagged": _percent(flagged_share)}
     if not flagged_share > 0:
-        return f"No rows are flagged, so no {label} rows are caught."
+        return Message("price_none_flagged", label=label)
     if weighted:
-        return (
-            f"By weight: to catch {_percent(recall)} of {label}, flag {_percent(flagged_share)} of the total; "
-            f"{_percent(precision)} of what is flagged is {label}."
-        )
+        return Message("price_by_weight", label=label, **shares)
     if not (recall > 0 and precision > 0):
-        return f"The threshold flags {_percent(flagged_share)} of rows, and none of those is {label}."
-    if precision >= 1:
-        found = "all of those are"
-    elif precision > 0.2:  # above this, "1 in n" is too coarse
-        found = f"{_percent(precision)} of those are"
-    else:
-        found = f"1 in {round(1 / precision):,} of those is"
-    return f"To catch {_percent(recall)} of {label} rows, flag {_percent(flagged_share)} of all rows; {found} {label}."
+        return Message("price_none_caught", label=label, **shares)
+    if precision > 0.2:  # above this, "1 in n" is too coarse
+        return Message("price_all_right" if precision >= 1 else "price_as_share", label=label, **shares)
+    return Message("price_as_odds", label=label, n=round(1 / precision), **shares)
 
 
 def _percent(share: float) -> str:

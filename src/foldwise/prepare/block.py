@@ -15,8 +15,8 @@ class Packed:
     labels: np.ndarray
     weights: np.ndarray
     parts: np.ndarray  # ascending
-    buckets: np.ndarray
-    draws: np.ndarray  # uniform in [0, 1) and fixed by the row's number, for samples that ignore the blocks
+    buckets: np.ndarray  # random sets of independent rows, from which variances are estimated
+    draws: np.ndarray  # uniform in [0, 1) and fixed by the row's number, so samples do not depend on blocks
     order: np.ndarray  # each row's number in the table
 
     def weights_in(self, member: np.ndarray) -> np.ndarray:
@@ -28,7 +28,8 @@ class Packed:
         others = {name: column.take(rows) for name, column in self.others.items()}
         # Indexing with an array would leave each column strided.
         numbers, codes = (
-            one[:, rows] if isinstance(rows, slice) else one.take(rows, 1) for one in (self.numbers, self.codes)
+            matrix[:, rows] if isinstance(rows, slice) else matrix.take(rows, 1)
+            for matrix in (self.numbers, self.codes)
         )
         return Packed(numbers, codes, others, *(values[rows] for values in by_row))
 

@@ -13,7 +13,7 @@ from foldwise.prepare.woe import capping_thin_slots, following_trend
 
 _LEVEL: Family = "level"
 NARROW_SLOTS = 320  # a column with more gets no dense Hessian
-_BEND = 0.2  # the prior size of the bend; a walk across the middle half of the rows has about 0.75
+_BEND = 0.2  # the prior deviation of the U-shaped input; the steps across the middle half of the rows total 0.75
 
 
 def encode(
@@ -33,11 +33,11 @@ def encode(
         basis = np.eye(len(totals))[:, filled]
     elif treatment.encoding == "woe":
         classes = counts.by_class.shape[1]
-        basis = np.column_stack([counts.woe(one) for one in ([positive or 0] if classes == 2 else range(classes))])
+        basis = np.column_stack([counts.woe(label) for label in ([positive or 0] if classes == 2 else range(classes))])
     elif treatment.encoding == "mapping":
         numbers = np.array([number for _, number in treatment.mapping])
         basis = _with_flags(_standardised(-numbers if treatment.trend == "descending" else numbers, totals), totals)
-        if treatment.trend:  # a line turns nowhere, so it already has the other shapes
+        if treatment.trend:  # only a direction needs a sign limit, as a line satisfies the other trends
             totals, signed = _with_every_bin(counts), int(treatment.trend in ("ascending", "descending"))
     elif treatment.encoding == "flags":
         basis = _with_flags(np.zeros((1, 0)), totals)

@@ -26,7 +26,7 @@ class Lines:
     columns: tuple[str, ...]
     shaping: np.ndarray  # rows: low, high, mean, gain
     scales: np.ndarray
-    origins: np.ndarray  # the x that the treatment maps to 0; only models with a penalised intercept can tell
+    origins: np.ndarray  # the x that the treatment maps to 0; it matters only to a penalised intercept
 
     def values(self, table: Table) -> np.ndarray:
         low, high, mean, gain = self.shaping
@@ -76,7 +76,9 @@ class Slots:
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class TextInputs:
+    """A text column as one TF-IDF input for each token in the vocabulary."""
+
     column: str
     tokens: tuple[str, ...]  # of the whole table
     kept: np.ndarray  # the positions of those in this training set's vocabulary
@@ -107,7 +109,9 @@ class Words:
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class MatrixInputs:
+    """A sparse matrix, whose columns are inputs as they are."""
+
     column: str
     width: int
 
@@ -121,18 +125,24 @@ class Entries:
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """All the inputs of one fold's model."""
+
     lines: Lines
     slots: tuple[Slots, ...] = ()
-    sparse: tuple[Words | Entries, ...] = ()
+    sparse: tuple[TextInputs | MatrixInputs, ...] = ()
 
     @property
     def widths(self) -> list[int]:
-        return [len(self.lines.columns), *(len(one.scales) for one in self.slots), *(one.width for one in self.sparse)]
+        return [
+            len(self.lines.columns),
+            *(len(part.scales) for part in self.slots),
+            *(part.width for part in self.sparse),
+        ]
 
     @property
     def scales(self) -> np.ndarray:
-        ones = np.ones(sum(one.width for one in self.sparse))
-        return np.concatenate([self.lines.scales, *(one.scales for one in self.slots), ones])
+        ones = np.ones(sum(part.width for part in self.sparse))
+        return np.concatenate([self.lines.scales, *(part.scales for part in self.slots), ones])
 
     @property
     def signed(self) -> np.ndarray:
@@ -144,8 +154,8 @@ class Features:
 
     def matrix(self, table: Table) -> np.ndarray | sp.csr_array:
         """The inputs as the treatment defines them, for scikit-learn's models. Sparse if any part of it is."""
-        parts = [self.lines.values(table), *(one.values(table.columns[one.column]) for one in self.slots)]
-        parts += [one.values(table.columns[one.column]) for one in self.sparse]
+        parts = [self.lines.values(table), *(part.values(table.columns[part.column]) for part in self.slots)]
+        parts += [part.values(table.columns[part.column]) for part in self.sparse]
         if not any(sp.issparse(part) for part in parts):
             return np.hstack(parts) * self.scales
         joined = sp.hstack([sp.csr_array(part) for part in parts], format="csr")
@@ -169,5 +179,5 @@ class Features:
             intercept += average
             if np.abs(table).max() > 1e-12:
                 terms.append(Lookup((slots.column,), slots.partition, table))
-        terms += [one.term(own) for one, own in zip(self.sparse, weights, strict=True) if own.any()]
+        terms += [part.term(values) for part, values in zip(self.sparse, weights, strict=True) if values.any()]
         return intercept, tuple(terms)

@@ -1,21 +1,20 @@
-"""Several plans on several folds, from as few passes as they can share."""
+"""Each fold's inputs under several preparations, which share their passes over the rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals, Partition
 from foldwise.core.table import Bags
 from foldwise.errors import FoldwiseError
 from foldwise.prepare.block import Packed
-from foldwise.prepare.cells import Cells, count
+from foldwise.prepare.cells import SharedCells, count
 from foldwise.prepare.encoding import NARROW_SLOTS, encode
-from foldwise.prepare.features import Entries, Features, Lines, Slots, Words
+from foldwise.prepare.features import Features, Lines, MatrixInputs, Slots, TextInputs
 from foldwise.prepare.packed import PackedTable
 from foldwise.prepare.partitions import Learned, learn
-from foldwise.prepare.recipe import Plan, Treatment
+from foldwise.prepare.recipe import Preparation, Treatment
 from foldwise.prepare.scaling import Moments, centre_and_spread, moments
 
 MOST_TOKENS = 200_000
@@ -25,35 +24,43 @@ _MOST_CELLS = 2**16
 @dataclass(frozen=True, eq=False)
 class Prepared:
     features: list[Features]  # for each fold
-    cells: list[Cells]  # for each of the features' slots
+    cells: list[SharedCells]  # for each of the features' slots
     information: np.ndarray  # (folds, slots' columns): the IV, with two classes and weight of evidence
 
 
-def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> list[Prepared]:
+def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Preparation]) -> list[Prepared]:
     """`members` (folds, parts) marks each fold's training rows. Nothing that a fold learns comes from other rows."""
-    treatments = list(dict.fromkeys(pair for one in plans for pair in one.treatments))
-    summaries, learned, counted = counted_partitions(data, members, treatments)
-    encoded: dict[tuple[str, Treatment], tuple[Cells, list[Slots], list[float]]] = {}
-    for (name, treatment), (cells, folds) in counted.items():
+    treatments = list(dict.fromkeys(pair for plan in plans for pair in plan.treatments))
+    summaries = data.blocks.sum(fold_moments, members)
+    learned = learn(data, members, treatments, summaries)
+    has_gaps = np.any([summary.missing > 0 for summary in summaries], axis=0)
+    slotted = [
+        (name, treatment)
+        for name, treatment in treatments
+        if _has_bins(name, treatment, learned) or treatment.special or has_gaps[data.layout.numeric[name]]
+    ]
+    counted = count(data, members, [(pair[0], _partitions(*pair, learned, len(members))) for pair in slotted])
+    encoded: dict[tuple[str, Treatment], tuple[SharedCells, list[Slots], list[float]]] = {}
+    for (name, treatment), (cells, folds) in zip(slotted, counted, strict=True):
         if cells.slots.shape[1] > _MOST_CELLS:
-            raise FoldwiseError(f"There are too many folds to share the bins of {name!r}; use fewer folds.")
-        is_wide = treatment.encoding == "onehot" and max(one.partition.size for one in folds) > NARROW_SLOTS
+            raise FoldwiseError("too_many_folds", name=name)
+        is_wide = treatment.encoding == "onehot" and max(fold.partition.size for fold in folds) > NARROW_SLOTS
         jumps = learned.intervals[name, treatment.rules[1]] if len(treatment.rules) > 1 else [None] * len(folds)
         slots = [encode(name, treatment, *pair, data.positive, is_wide) for pair in zip(folds, jumps, strict=True)]
         is_ranked = treatment.encoding == "woe" and data.classes == 2
-        if any(len(one.scales) for one in slots):  # a column that gives no fold an input need not be coded
-            encoded[name, treatment] = cells, slots, [float(one.iv(0).sum()) if is_ranked else 0.0 for one in folds]
+        if any(len(fold.scales) for fold in slots):  # a column that gives no fold an input need not be coded
+            encoded[name, treatment] = cells, slots, [float(fold.iv(0).sum()) if is_ranked else 0.0 for fold in folds]
 
     sparse = _sparse_columns(data, members)
     results = []
-    for one in plans:
+    for plan in plans:
         # Narrow columns first: the solver's dense Hessian covers as many leading columns as it can afford.
-        chosen = [encoded[pair] for pair in one.treatments if pair in encoded]
+        chosen = [encoded[pair] for pair in plan.treatments if pair in encoded]
         chosen.sort(key=lambda column: column[1][0].basis is None)
-        lined = {name: treatment.line for name, treatment in one.treatments if treatment.line}
+        lined = {name: treatment.line for name, treatment in plan.treatments if treatment.line}
         names, kinds = tuple(lined), np.array(list(lined.values()), str)
         rows = np.array([data.layout.numeric[name] for name in names], int)
-        trimmed = {pair[0]: learned.trimmed[pair] for pair in one.treatments if pair in learned.trimmed}
+        trimmed = {pair[0]: learned.trimmed[pair] for pair in plan.treatments if pair in learned.trimmed}
         features = [
             Features(
                 lines(names, kinds, summaries[fold], rows, {name: ends[fold] for name, ends in trimmed.items()}),
@@ -66,21 +73,6 @@ def prepare(data: PackedTable, members: np.ndarray, plans: Sequence[Plan]) -> li
     return results
 
 
-def counted_partitions(
-    data: PackedTable, members: np.ndarray, treatments: list[tuple[str, Treatment]]
-) -> tuple[list[Moments], Learned, dict[tuple[str, Treatment], tuple[Cells, list[Counts]]]]:
-    summaries = data.blocks.sum(fold_moments, members)
-    learned = learn(data, members, treatments, summaries)
-    has_gaps = np.any([one.missing > 0 for one in summaries], axis=0)
-    partitions = {
-        (name, one): _partitions(name, one, learned, len(members))
-        for name, one in treatments
-        if _has_bins(name, one, learned) or one.special or has_gaps[data.layout.numeric[name]]
-    }
-    counted = count(data, members, [(name, folds) for (name, _), folds in partitions.items()])
-    return summaries, learned, dict(zip(partitions, counted, strict=True))
-
-
 def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:
     return [moments(block.numbers, block.weights_in(member)) for member in members]
 
@@ -88,7 +80,7 @@ def fold_moments(block: Packed, members: np.ndarray) -> list[Moments]:
 def lines(
     names: tuple[str, ...], kinds: np.ndarray, summary: Moments, rows: np.ndarray, trimmed: dict[str, np.ndarray]
 ) -> Lines:
-    """From each column's name, treatment and row in the summary. `trimmed` replaces the summary for some."""
+    """From each column's name, treatment and row in the summary. Columns in `trimmed` take their figures from it."""
     mean, spread = (values[rows] for values in centre_and_spread(summary, "zscore"))
     least, span = (values[rows] for values in centre_and_spread(summary, "minmax"))
     shaping = np.array([np.full(len(rows), -np.inf), np.full(len(rows), np.inf), mean, spread])
@@ -122,11 +114,11 @@ def _partitions(name: str, treatment: Treatment, learned: Learned, folds: int) -
     return by_rule[0]
 
 
-def _sparse_columns(data: PackedTable, members: np.ndarray) -> list[tuple[Words | Entries, ...]]:
-    columns: list[list[Words | Entries]] = []
+def _sparse_columns(data: PackedTable, members: np.ndarray) -> list[tuple[TextInputs | MatrixInputs, ...]]:
+    columns: list[list[TextInputs | MatrixInputs]] = []
     for name, kind in data.layout.kinds.items():
         if kind == "matrix":
-            columns.append([Entries(name, data.layout.widths[name])] * len(members))
+            columns.append([MatrixInputs(name, data.layout.widths[name])] * len(members))
         elif kind == "text":
             found = data.blocks.sum(_document_frequencies, name, members)
             sizes = members @ data.part_weights.sum(axis=1)
@@ -138,13 +130,13 @@ def _document_frequencies(block: Packed, name: str, members: np.ndarray) -> np.n
     text = block.others[name]
     assert isinstance(text, Bags)
     rows = text.row_of_entry
-    return np.array([np.bincount(text.found, block.weights_in(one)[rows], len(text.tokens)) for one in members])
+    return np.array([np.bincount(text.found, block.weights_in(member)[rows], len(text.tokens)) for member in members])
 
 
-def _words(name: str, tokens: tuple[str, ...], frequencies: np.ndarray, documents: float) -> Words:
-    """A token found in one row alone teaches little, and is the likeliest to be a name or a number of someone's."""
+def _words(name: str, tokens: tuple[str, ...], frequencies: np.ndarray, documents: float) -> TextInputs:
+    """A token found in one row alone teaches little, and may well be someone's name or account number."""
     bar = min(1.0, documents / 20)
     if len(tokens) > MOST_TOKENS:
         bar = max(bar, np.partition(frequencies, -MOST_TOKENS - 1)[-MOST_TOKENS - 1])
     kept = np.flatnonzero(frequencies > bar)
-    return Words(name, tokens, kept, 1.0 + np.log((1.0 + documents) / (1.0 + frequencies[kept])))
+    return TextInputs(name, tokens, kept, 1.0 + np.log((1.0 + documents) / (1.0 + frequencies[kept])))

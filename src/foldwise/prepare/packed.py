@@ -38,7 +38,7 @@ class PackedTable:
 
     @property
     def everything(self) -> np.ndarray:
-        """The mark of every part."""
+        """A mask that selects every part."""
         return np.ones(len(self.part_weights), bool)
 
     @property
@@ -46,7 +46,7 @@ class PackedTable:
         return 1 if self.classes == 2 else self.classes
 
     def without(self, names: Collection[str]) -> "PackedTable":
-        """These columns stay in the blocks, where nothing looks for them."""
+        """Drops the columns from the layout only, so that no block is copied."""
         fields = vars(self.layout).values()
         kept = [{name: value for name, value in by_name.items() if name not in names} for by_name in fields]
         return replace(self, layout=Layout(*kept))
@@ -102,7 +102,7 @@ def _tokenised(blocks: list[Rows]) -> list[Rows]:
 
 
 def _runs(rows: int, columns: int) -> list[slice]:
-    """Of a multiple of eight rows each, and an even number of them to keep two cores busy."""
+    """Slices of the rows: each a multiple of eight long, and an even number of them to keep two cores busy."""
     pieces = -(-rows // block_rows(rows, columns))
     step = rows if pieces == 1 else -(-rows // (8 * (pieces + pieces % 2))) * 8
     return [slice(start, min(start + step, rows)) for start in range(0, rows, max(step, 1))]
@@ -131,7 +131,7 @@ def _layout(rows: Rows) -> Layout:
 def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
     parts, keys = rule(rows)
     order = np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
-    numbers = _gathered([one.values for one in rows.table.columns.values() if isinstance(one, Numbers)], order)
+    numbers = _gathered([column.values for column in rows.table.columns.values() if isinstance(column, Numbers)], order)
     codes = np.empty((len(layout.categorical), len(order)), np.int32)
     others: dict[str, Column] = {}
     for name, column in rows.table.columns.items():
@@ -153,7 +153,7 @@ def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
 
 
 def _aligned(columns: int, rows: int) -> np.ndarray:
-    """Starting on a cache line, so that no vector load of a pass straddles two."""
+    """An empty matrix that starts on a cache line, so that no vector load of a pass straddles two."""
     room = np.empty(columns * rows + 8)
     return room[-room.ctypes.data % 64 // 8 :][: columns * rows].reshape(columns, rows)
 
@@ -181,7 +181,8 @@ def _are_adjacent(columns: list[np.ndarray]) -> bool:
         return False
     first = columns[0].ctypes.data
     return all(
-        one.strides == columns[0].strides and one.ctypes.data == first + 8 * at for at, one in enumerate(columns)
+        column.strides == columns[0].strides and column.ctypes.data == first + 8 * at
+        for at, column in enumerate(columns)
     )
 
 

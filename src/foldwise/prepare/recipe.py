@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from foldwise.data import limits
 from foldwise.errors import FoldwiseError
 from foldwise.prepare.binning.rule import METHODS, BinRule
+from foldwise.prepare.columnwise import naming
 from foldwise.prepare.packed import PackedTable
 from foldwise.settings.columns import CategoricalTreatment, ColumnSettings, NumericTreatment, Trend
 
@@ -26,6 +27,8 @@ _MOST_DESIGN_EFFECT = 1.5
 
 @dataclass(frozen=True)
 class Recipe:
+    """The treatments that one point of the grid gives every column by default."""
+
     numeric: NumericTreatment = "zscore"
     categorical: CategoricalTreatment = "onehot"  # also encodes the bins of a binned numeric column
     bins: int | None = None
@@ -47,52 +50,40 @@ class Treatment:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Preparation:
+    """A recipe worked out for one table: the treatment of each column."""
+
     treatments: tuple[tuple[str, Treatment], ...]
     is_adaptive: bool  # whether each column's share of the penalty is learned
     card: CategoricalTreatment | None  # on a scorecard: woe gives a column one coefficient, onehot one for each step
 
-    @property
-    def with_trend(self) -> list[str]:
-        """The columns whose effect has a given shape."""
-        return [name for name, treatment in self.treatments if treatment.trend]
 
-
-def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Plan:
+def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Preparation:
     layout, treatments = data.layout, []
     width = len(layout.numeric) + sum(layout.widths.values())
     width += sum(min(len(layout.levels[name]), limits.OWN_LEVELS) for name in layout.categorical)
-    limits.check(
-        width * data.outputs, limits.COEFFICIENTS, "The model", "coefficients", "drop columns or merge classes"
-    )
+    if width * data.outputs > limits.COEFFICIENTS:
+        raise FoldwiseError("too_many_coefficients", limit=limits.COEFFICIENTS)
     room = _SMOOTH_WIDTH // max(len(layout.numeric) * data.outputs, 1)
     base = for_card(BinRule(bins=recipe.bins), data) if recipe.scorecard else BinRule(bins=recipe.bins)
     for name, kind in layout.kinds.items():
-        own = settings.get(name, _NO_SETTINGS)
-        try:
-            if _trend(own) and data.classes > 2:
-                raise FoldwiseError(
-                    f"a trend needs two classes, but there are {data.classes}; remove it, or merge some."
-                )
-            if _trend(own) and kind in ("text", "matrix"):
-                raise FoldwiseError('a trend needs values that have an order; remove it, or set kind = "numeric".')
+        stated, is_sparse = settings.get(name, _NO_SETTINGS), kind in ("text", "matrix")
+        with naming(name):
+            if _trend(stated) and data.classes > 2:
+                raise FoldwiseError("trend_needs_two_classes", classes=data.classes)
+            if _trend(stated) and is_sparse:
+                raise FoldwiseError("trend_needs_order")
             if kind == "numeric":
-                # Where rows repeat each other, every customer or lot would pass for a jump.
+                # Where rows repeat each other, each customer or lot would be mistaken for a jump.
                 may_jump = data.design_effects.get(name, 1.0) < _MOST_DESIGN_EFFECT
-                treatments.append((name, _numeric(recipe, own, room, base, may_jump)))
+                treatments.append((name, _numeric(recipe, stated, room, base, may_jump)))
             elif kind == "categorical":
-                treatments.append((name, _categorical(recipe, own)))
-            if (
-                recipe.scorecard
-                and kind != "date"
-                and (kind in ("text", "matrix") or treatments[-1][1].encoding != "woe")
-            ):
-                raise FoldwiseError("a scorecard holds only bins; bin the column, or drop it.")
-        except FoldwiseError as error:
-            raise FoldwiseError(f"Column {name!r}: {error}") from None
-    is_adaptive = recipe.numeric == "smooth" or any(one.line == "smooth" for _, one in treatments)
-    is_adaptive &= bool(treatments) or len(layout.kinds) > 1  # one text column has none to share the penalty with
-    return Plan(tuple(treatments), is_adaptive, recipe.categorical if recipe.scorecard else None)
+                treatments.append((name, _categorical(recipe, stated)))
+            if recipe.scorecard and kind != "date" and (is_sparse or treatments[-1][1].encoding != "woe"):
+                raise FoldwiseError("card_needs_bins")
+    is_adaptive = recipe.numeric == "smooth" or any(treatment.line == "smooth" for _, treatment in treatments)
+    is_adaptive &= bool(treatments) or len(layout.kinds) > 1  # a lone text column has no penalty to share out
+    return Preparation(tuple(treatments), is_adaptive, recipe.categorical if recipe.scorecard else None)
 
 
 def for_card(rule: BinRule, data: PackedTable) -> BinRule:
@@ -102,64 +93,52 @@ def for_card(rule: BinRule, data: PackedTable) -> BinRule:
     return replace(rule, trend=trend, min_share=share, round_cuts=True, turn_evidence=_CARD_TURN_EVIDENCE)
 
 
-def binned(
-    rule: BinRule, scorecard: bool, data: PackedTable, settings: Mapping[str, ColumnSettings]
-) -> list[tuple[str, Treatment]]:
-    """Every number and category under one rule, apart from what their own settings say."""
-    rules = {
-        name: (for_card(rule, data) if scorecard and kind == "numeric" else rule).overridden_by(
-            settings.get(name, _NO_SETTINGS)
-        )
-        for name, kind in data.layout.kinds.items()
-        if kind in ("numeric", "categorical")
-    }
-    return [(name, Treatment(None, "woe", (own,), own.special)) for name, own in rules.items()]
-
-
 def _trend(settings: ColumnSettings) -> Trend | None:
     return None if settings.trend in ("none", "auto") else settings.trend
 
 
-def _encoding(recipe: Recipe, own: ColumnSettings) -> Encoding:
-    if recipe.scorecard:  # which is screened by weight of evidence, and ordered by it
+def _encoding(recipe: Recipe, stated: ColumnSettings) -> Encoding:
+    if recipe.scorecard:  # its columns are screened, and their bins ordered, by weight of evidence
         return "woe"
-    if own.treatment == "onehot" or own.treatment == "woe":
-        return own.treatment
-    return "woe" if own.trend else recipe.categorical  # one weight for the column keeps the bins' order
+    if stated.treatment == "onehot" or stated.treatment == "woe":
+        return stated.treatment
+    return "woe" if stated.trend else recipe.categorical  # one weight for the column keeps the bins' order
 
 
 @lru_cache(maxsize=1024)  # most columns of a wide table share their settings
-def _numeric(recipe: Recipe, own: ColumnSettings, room: int, base: BinRule, may_jump: bool) -> Treatment:
-    if own.groups is not None or own.mapping is not None:
-        raise FoldwiseError("groups and mapping are for categories, but this column is numeric; give cuts instead.")
-    name = recipe.numeric if own.treatment is None or own.treatment in _ENCODINGS else own.treatment
-    wants_bins = own.cuts is not None or own.missing_to is not None or own.treatment in _ENCODINGS
-    if own.trend or (wants_bins and name not in METHODS):
+def _numeric(recipe: Recipe, stated: ColumnSettings, room: int, base: BinRule, may_jump: bool) -> Treatment:
+    if stated.groups is not None or stated.mapping is not None:
+        raise FoldwiseError("mapping_on_numbers")
+    name = recipe.numeric if stated.treatment is None or stated.treatment in _ENCODINGS else stated.treatment
+    wants_bins = stated.cuts is not None or stated.missing_to is not None or stated.treatment in _ENCODINGS
+    if stated.trend or (wants_bins and name not in METHODS):
         name = "optimal"
-    if name == "smooth" and room < _LEAST_ROOM and not (own.bins or recipe.bins):
-        steps = BinRule("quantile", _CURVE_BINS, special=own.special)
-        return Treatment(name, "steps", (steps,), own.special, needs_curve=True)
+    if name == "smooth" and room < _LEAST_ROOM and not (stated.bins or recipe.bins):
+        steps = BinRule("quantile", _CURVE_BINS, special=stated.special)
+        return Treatment(name, "steps", (steps,), stated.special, needs_curve=True)
     if name == "smooth":
-        steps = BinRule("quantile", own.bins or recipe.bins or max(min(24, room // 2), 1), special=own.special)
-        jumps = BinRule("chimerge", max(min(48, room // 2), 1), significance=_JUMP_SIGNIFICANCE, special=own.special)
-        return Treatment(name, "steps", (steps, jumps) if room >= 4 and may_jump else (steps,), own.special)
+        steps = BinRule("quantile", stated.bins or recipe.bins or max(min(24, room // 2), 1), special=stated.special)
+        jumps = BinRule("chimerge", max(min(48, room // 2), 1), significance=_JUMP_SIGNIFICANCE, special=stated.special)
+        return Treatment(name, "steps", (steps, jumps) if room >= 4 and may_jump else (steps,), stated.special)
     if name == "zscore" or name == "minmax" or name == "none":
-        return Treatment(name, "flags", special=own.special)
+        return Treatment(name, "flags", special=stated.special)
     rule = replace(base, method=name)  # type: ignore[arg-type]
-    rules, encoding = (rule.overridden_by(own),), _encoding(recipe, own)
-    return Treatment(None, encoding, rules, own.special, trend=_trend(own), caps_thin_slots=recipe.scorecard)
+    rules, encoding = (rule.overridden_by(stated),), _encoding(recipe, stated)
+    return Treatment(None, encoding, rules, stated.special, trend=_trend(stated), caps_thin_slots=recipe.scorecard)
 
 
-def _categorical(recipe: Recipe, own: ColumnSettings) -> Treatment:
-    if own.cuts is not None or own.special:
-        raise FoldwiseError('cuts and special are for numbers; give groups instead, or set kind = "numeric".')
-    if own.treatment not in (None, *_ENCODINGS, *METHODS):
-        raise FoldwiseError(f'{own.treatment} is for numbers; choose onehot or woe, or set kind = "numeric".')
-    if own.mapping is not None:
-        return Treatment(None, "mapping", mapping=tuple(own.mapping.items()), trend=_trend(own))
-    if _trend(own) and own.groups is None:
-        raise FoldwiseError('a trend needs levels in an order; give groups or a mapping, or set kind = "numeric".')
-    encoding = _encoding(recipe, own)
-    asks_for_groups = (own.groups, own.bins, own.min_share, own.missing_to) != (None,) * 4 or own.treatment in METHODS
-    rules = (BinRule("optimal").overridden_by(own),) if encoding == "woe" or asks_for_groups else ()
-    return Treatment(None, encoding, rules, trend=_trend(own), caps_thin_slots=recipe.scorecard)
+def _categorical(recipe: Recipe, stated: ColumnSettings) -> Treatment:
+    if stated.cuts is not None or stated.special:
+        raise FoldwiseError("special_on_categories")
+    if stated.treatment not in (None, *_ENCODINGS, *METHODS):
+        raise FoldwiseError("treatment_on_categories", treatment=stated.treatment)
+    if stated.mapping is not None:
+        return Treatment(None, "mapping", mapping=tuple(stated.mapping.items()), trend=_trend(stated))
+    if _trend(stated) and stated.groups is None:
+        raise FoldwiseError("trend_needs_groups")
+    encoding = _encoding(recipe, stated)
+    asks_for_groups = (stated.groups, stated.bins, stated.min_share, stated.missing_to) != (
+        None,
+    ) * 4 or stated.treatment in METHODS
+    rules = (BinRule("optimal").overridden_by(stated),) if encoding == "woe" or asks_for_groups else ()
+    return Treatment(None, encoding, rules, trend=_trend(stated), caps_thin_slots=recipe.scorecard)

@@ -28,7 +28,7 @@ class Sample:
         return np.hstack([weights * members[:, parts] for _, weights, parts in self._pieces])
 
     def distributions(self, row: int, weights: np.ndarray) -> list[Distribution]:
-        """Of one numeric column, in each fold."""
+        """The distribution of one numeric column in each fold."""
         if row not in self._sorted:
             values = np.concatenate([numbers[row] for numbers, _, _ in self._pieces])
             distinct, positions = np.unique(values, return_inverse=True)
@@ -36,8 +36,8 @@ class Sample:
         distinct, positions = self._sorted[row]
         positions = positions.astype(np.intp)
         totals = [np.bincount(positions, fold)[: len(distinct)] for fold in weights]
-        kept = [np.flatnonzero(one > 0) for one in totals]
-        return [Distribution(distinct[at], one[at]) for one, at in zip(totals, kept, strict=True)]
+        kept = [np.flatnonzero(total > 0) for total in totals]
+        return [Distribution(distinct[at], total[at]) for total, at in zip(totals, kept, strict=True)]
 
 
 def _draw(block: Packed, share: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

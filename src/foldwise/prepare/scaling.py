@@ -9,6 +9,7 @@ import numpy as np
 
 from foldwise.blocks.compiled import frozen, kernel
 from foldwise.errors import check_choice
+from foldwise.messages.message import Message
 
 Scaling = Literal["zscore", "minmax"]
 
@@ -54,7 +55,7 @@ def moments(values: np.ndarray, weights: np.ndarray | None = None) -> Moments:
 
 def centre_and_spread(moments: Moments, method: Scaling) -> tuple[np.ndarray, np.ndarray]:
     """(x - centre) / spread is the scaled value. The spread of a constant or empty column is exactly 0."""
-    check_choice("scaling method", method, get_args(Scaling))
+    check_choice(Message("scaling_method"), method, get_args(Scaling))
     filled = moments.weight > 0
     low, high = np.where(filled, moments.low, 0.0), np.where(filled, moments.high, 0.0)
     varies = high - low > _ROUNDING * np.abs(high)
@@ -77,17 +78,17 @@ def _summarise(
         weight = missing = total = squares = 0.0
         low, high = _INFINITY, ~_INFINITY
         for row in range(len(weights)):
-            value, own, key = values[column, row], weights[row], _in_order(bits[column, row])
-            counted = (value == value) & (own > 0)
-            weight += own if counted else 0.0
-            missing += 0.0 if counted else own
-            total += own * value if counted else 0.0
+            value, w, key = values[column, row], weights[row], _in_order(bits[column, row])
+            counted = (value == value) & (w > 0)
+            weight += w if counted else 0.0
+            missing += 0.0 if counted else w
+            total += w * value if counted else 0.0
             low = min(low, key if counted else _INFINITY)
             high = max(high, key if counted else ~_INFINITY)
         summary_bits[4, column], summary_bits[5, column] = _in_order(low), _in_order(high)
         # Held within the range, the mean of a constant column is exactly that constant.
         mean = min(max(total / weight, summary[4, column]), summary[5, column]) if weight > 0 else 0.0
         for row in range(len(weights)):
-            gap, own = values[column, row] - mean, weights[row]
-            squares += own * gap * gap if (gap == gap) & (own > 0) else 0.0
+            gap, w = values[column, row] - mean, weights[row]
+            squares += w * gap * gap if (gap == gap) & (w > 0) else 0.0
         summary[0, column], summary[1, column], summary[2, column], summary[3, column] = weight, missing, mean, squares

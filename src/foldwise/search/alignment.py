@@ -1,8 +1,8 @@
 """Other models' scores on the final model's scale.
 
 A model refitted on more rows is sharper, and its intercept moves, so a threshold would not mean the same for it as for
-the folds' models. Each is shifted and stretched until its log-odds on its own training rows have the mean and spread
-that the final model's have on its own. No label is read.
+the folds' models. Each is shifted and stretched until its log-odds have the same mean and spread as the final
+model's, each measured on the rows that it was trained on. No label is read.
 """
 
 from collections.abc import Sequence

@@ -16,7 +16,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.linear.evidence import adapted_scales
 from foldwise.linear.newton import Solver
 from foldwise.linear.objective import Objective
-from foldwise.linear.path import Span, span_for_units, zeroing_C
+from foldwise.linear.path import CRange, range_for_units, zeroing_C
 from foldwise.linear.penalty import penalty
 from foldwise.linear.screening import Screen, screened
 from foldwise.prepare.block import Packed
@@ -24,7 +24,7 @@ from foldwise.prepare.encoding import in_steps
 from foldwise.prepare.features import Features
 from foldwise.prepare.folds import Prepared
 from foldwise.prepare.packed import PackedTable
-from foldwise.prepare.recipe import Plan
+from foldwise.prepare.recipe import Preparation
 from foldwise.search.grid import Regression
 from foldwise.search.held_out import Fitted, Scorer
 from foldwise.settings.columns import ColumnSettings
@@ -51,22 +51,22 @@ class Fit:
     size: float | None = None  # the mean number of coefficients that are not zero
     converged: bool = True
     held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None
-    solution: np.ndarray | None = None  # of the last fold, where that has only lines
+    solution: np.ndarray | None = None  # the last fold's, to start the refit from; only if all inputs are lines
 
 
 class Branch:
     """One preparation on some folds, from which any number of models can be fitted."""
 
     def __init__(
-        self, task: Task, train: np.ndarray, plan: Plan, prepared: Prepared, guess: np.ndarray | None = None
+        self, task: Task, train: np.ndarray, plan: Preparation, prepared: Prepared, guess: np.ndarray | None = None
     ) -> None:
-        """`guess` is a solution from other rows, to start from. Only lines mean the same from one set to another."""
+        """`guess` is a solution to start from. It is used only for lines, as bins differ between sets of rows."""
         self.task, self._train, self._cells, self._is_adaptive = task, train, prepared.cells, plan.is_adaptive
         self.features = prepared.features
         if task.card and plan.card:
             self.features = screened(task.data, train, prepared, task.card[0])
         if plan.card == "onehot":
-            self.features = [replace(one, slots=tuple(map(in_steps, one.slots))) for one in self.features]
+            self.features = [replace(fold, slots=tuple(map(in_steps, fold.slots))) for fold in self.features]
         self._guess = guess if _has_only_lines(self.features[0]) and not plan.is_adaptive else None
         self._started: tuple[Solver, list[np.ndarray]] | None = None
         self._matrices: list[tuple[Any, np.ndarray, np.ndarray]] = []
@@ -80,12 +80,12 @@ class Branch:
             self._started = solver, scales
         return self._started
 
-    def span(self, model: Regression) -> Span:
+    def span(self, model: Regression) -> CRange:
         if not self._is_adaptive:
-            return span_for_units(self._start()[0], model.l1_ratio)
+            return range_for_units(self._start()[0], model.l1_ratio)
         # The adapted penalty is already about right at C = 1, whatever the units.
         first = zeroing_C(*self._start()) if model.l1_ratio else 0.3
-        return Span(first, first)
+        return CRange(first, first)
 
     def path(self, model: Regression, tolerance: float) -> Callable[[float], Fit]:
         """A function from C to a fit, which starts from the fit before."""
@@ -123,11 +123,11 @@ class Branch:
         from foldwise.search.sklearn_models import fit_regression
 
         if self._is_adaptive:
-            raise FoldwiseError("smooth needs the built-in solver; use solver auto, or another treatment.")
+            raise FoldwiseError("smooth_needs_built_in")
         data, seed = self.task.data, self.task.seed
         fits = list(in_parallel(lambda rows: fit_regression(model, C, *rows, random_state=seed), self.matrices()))
         sign = -1.0 if data.outputs == 1 and data.positive == 0 else 1.0
-        solutions = [sign * one.from_matrix(*fit[:2]) for one, fit in zip(self.features, fits, strict=True)]
+        solutions = [sign * fold.from_matrix(*fit[:2]) for fold, fit in zip(self.features, fits, strict=True)]
         link: Link = "ovr" if model.solver == "liblinear" else "softmax"
         return linear_fit(self.task, self.features, solutions, link, all(fit[3] for fit in fits))
 
@@ -151,8 +151,8 @@ def linear_fit(
     converged: bool,
     held_out_losses: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Fit:
-    def model(one: Features, solution: np.ndarray) -> Model:
-        intercept, terms = one.terms(solution)
+    def model(inputs: Features, solution: np.ndarray) -> Model:
+        intercept, terms = inputs.terms(solution)
         value = Model(
             target=task.target,
             classes=task.classes,
@@ -163,6 +163,6 @@ def linear_fit(
         )
         return value.as_scorecard(task.card[1]) if task.card else value
 
-    size = float(np.mean([np.count_nonzero(one[:, 1:]) for one in solutions]))
+    size = float(np.mean([np.count_nonzero(solution[:, 1:]) for solution in solutions]))
     guess = solutions[-1] if _has_only_lines(features[-1]) else None
     return Fit(lambda: list(map(model, features, solutions)), size, converged, held_out_losses, guess)

@@ -4,7 +4,6 @@ A table of counts has whole weights, and lists the same inputs once for each lab
 folds as they are: holding out a cell's positives would leave a model that has seen only its negatives.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -30,22 +29,17 @@ _LEAST_PIECES = 4  # for the average line, however long the table is
 def lists_cells(blocks: Blocks[Rows], rows: int, source: Source, target: TargetColumn, weight: str | None) -> bool:
     """Whether the same inputs are listed once for each label. `weight` names the source's column of weights."""
     share = _MOST_COMPARED / rows
-    keys, labels = _joined(blocks.each(_input_keys, share))
+    keys, labels = blocks.concatenated(_input_keys, share)
     if weight and _repeated_lines(keys, labels) > _OFTEN_REPEATED * len(keys):
         # The lines may differ in columns that are no inputs, which only the source still has.
         names = [name for name in source.columns if name not in (target.column, weight)]
-        keys, labels = _joined(MemoryBlocks(source.pieces).each(_written_keys, names, target, share))
+        keys, labels = MemoryBlocks(source.pieces).concatenated(_written_keys, names, target, share)
     if not len(keys) or _repeated_lines(keys, labels):
         return False
     listings = np.unique(keys, return_counts=True)[1]
     mixed, shares = np.count_nonzero(listings > 1), np.bincount(labels) / len(labels)
     # A few weighted rows can share their inputs and differ in label by chance.
     return bool(2 * mixed >= len(listings) or (mixed and (1 - shares @ shares) ** mixed < _CHANCE))
-
-
-def _joined(samples: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    keys, labels = zip(*samples, strict=True)
-    return np.concatenate(keys), np.concatenate(labels)
 
 
 def _repeated_lines(keys: np.ndarray, labels: np.ndarray) -> int:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import product
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, get_args
 
 from foldwise.errors import FoldwiseError, check_choice
+from foldwise.messages.message import Message
+from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.recipe import Recipe
 from foldwise.settings.columns import CategoricalTreatment, NumericTreatment
 from foldwise.settings.options import Options, PenaltyName, SolverName
@@ -29,11 +32,12 @@ class Regression:
     solver: SolverName = "auto"
 
     @property
-    def conflict(self) -> str | None:
-        solvers = _SOLVERS_OF[self.penalty]
+    def conflict(self) -> Message | None:
+        solvers: Sequence[Any] = _SOLVERS_OF[self.penalty]
         if self.solver in solvers:
             return None
-        return f"The solver {self.solver} cannot fit penalty {self.penalty}; use {' or '.join(solvers)}."
+        choices = reduce(lambda listed, solver: Message("this_or_that", this=listed, that=solver), solvers)
+        return Message("solver_lacks_penalty", solver=self.solver, penalty=self.penalty, choices=choices)
 
 
 def regression(penalty: str | None = "l2", l1_ratio: float | None = None, solver: str = "auto") -> Regression:
@@ -42,14 +46,14 @@ def regression(penalty: str | None = "l2", l1_ratio: float | None = None, solver
     check_choice("penalty", penalty, get_args(PenaltyName))
     check_choice("solver", solver, get_args(SolverName))
     if l1_ratio is not None and not (isinstance(l1_ratio, Real) and 0 <= float(l1_ratio) <= 1):
-        raise FoldwiseError(f"l1_ratio must be from 0 to 1, not {l1_ratio!r}.")
+        raise FoldwiseError("bad_l1_ratio", given=l1_ratio)
     ratio = {"l1": 1.0, "elasticnet": 0.5 if l1_ratio is None else float(l1_ratio)}.get(penalty, 0.0)
     return Regression(penalty, ratio, solver)  # type: ignore[arg-type]
 
 
 def checked_C(C: Any) -> float:
     if isinstance(C, bool) or not isinstance(C, Real) or not float(C) > 0:
-        raise FoldwiseError(f"C must be a number above 0, not {C!r}.")
+        raise FoldwiseError("bad_c", given=C)
     return float(C)
 
 
@@ -60,22 +64,20 @@ class Candidate:
     model: Any  # a Regression, or an unfitted scikit-learn classifier
     C: float | None = None  # None leaves a regression's range to the data
     challenger: str | None = None  # set where the candidate is ranked but cannot win
-    is_extra: bool = False  # a default beyond L2, which the user did not ask for
+    is_extra: bool = False  # an L1 default, which is left out where it would be slow
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     candidates: list[Candidate] = field(default_factory=list)
-    is_default: bool = False  # then clear losers are dropped after the first fold
+    is_default: bool = False  # in the default grid, clear losers are dropped after one fold
 
 
 def explicit_grid(grid: Any, estimator: Any = None, scorecard: bool = False) -> Grid:
     """Every combination, in the order of scikit-learn's ParameterGrid."""
     parts = [grid] if isinstance(grid, Mapping) else grid
     if not (isinstance(parts, Sequence) and parts and all(isinstance(part, Mapping) for part in parts)):
-        raise FoldwiseError(
-            "grid must be a dict, or a list of dicts, such as {'penalty': ['l1', 'l2'], 'C': [0.1, 1]}."
-        )
+        raise FoldwiseError("bad_grid")
     candidates = []
     for part in parts:
         keys = sorted(part)
@@ -89,7 +91,7 @@ def grid_for(options: Options) -> Grid:
     card = options.scorecard
     is_built_in = set(options.solver) <= {"auto"}
     if card and not is_built_in:
-        raise FoldwiseError("Only the built-in solver keeps a scorecard's points in the order of risk; drop --solver.")
+        raise FoldwiseError("card_needs_built_in")
     optional = {key: values for key in ("bins", "C", "solver") if (values := getattr(options, key))}
     parts = []
     for numeric in options.numeric or (("optimal",) if card else ("smooth",) * is_built_in + _DEFAULT_NUMERIC):
@@ -109,33 +111,32 @@ def grid_for(options: Options) -> Grid:
             parts.append(part)
     candidates = explicit_grid(parts, scorecard=card).candidates
     if not options.penalty:
-        candidates = [replace(one, is_extra=one.model.penalty == "l1") for one in candidates]
+        candidates = [replace(candidate, is_extra=candidate.model.penalty == "l1") for candidate in candidates]
     return Grid(candidates, is_default=not (options.numeric or card))
 
 
 def _as_list(key: str, values: Any) -> list[Any]:
     listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     if not listed:
-        raise FoldwiseError(f"The grid lists no value for {key!r}; give at least one.")
+        raise FoldwiseError("empty_grid_key", key=key)
     return listed
 
 
 def _candidate(stated: dict[str, Any], estimator: Any, scorecard: bool) -> Candidate:
-    own_keys = _REGRESSION_KEYS if estimator is None else tuple(estimator.get_params())
+    model_keys = _REGRESSION_KEYS if estimator is None else tuple(estimator.get_params())
     for key in stated:
-        check_choice("grid key", key, _PREPARATION_KEYS + own_keys)
+        check_choice(Message("grid_key"), key, _PREPARATION_KEYS + model_keys)
     numeric: Any
     numeric, categorical = stated.get("numeric", "zscore") or "none", stated.get("categorical", "onehot")
-    check_choice("numeric treatment", numeric, get_args(NumericTreatment))
-    check_choice("category treatment", categorical, get_args(CategoricalTreatment))
-    if (bins := stated.get("bins")) is not None and not (isinstance(bins, Integral) and 1 <= int(bins) <= 256):
-        raise FoldwiseError(f"bins must be a whole number from 1 to 256, not {bins!r}.")
+    check_choice(Message("numeric_treatment"), numeric, get_args(NumericTreatment))
+    check_choice(Message("category_treatment"), categorical, get_args(CategoricalTreatment))
+    bins = BinRule(bins=stated.get("bins")).bins  # checks the range
     recipe = Recipe(numeric, categorical, None if bins is None else int(bins), scorecard)
-    own = {key: value for key, value in stated.items() if key not in _PREPARATION_KEYS}
+    params = {key: value for key, value in stated.items() if key not in _PREPARATION_KEYS}
     if estimator is not None:
         from sklearn.base import clone
 
-        return Candidate(stated, recipe, clone(estimator).set_params(**own))
-    C = checked_C(own.pop("C")) if "C" in own else None
-    model = regression(**own)
+        return Candidate(stated, recipe, clone(estimator).set_params(**params))
+    C = checked_C(params.pop("C")) if "C" in params else None
+    model = regression(**params)
     return Candidate(stated, recipe, model, float("inf") if model.penalty == "none" else C)

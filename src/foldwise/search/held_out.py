@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from foldwise.core.table import Table
-from foldwise.errors import FoldwiseError
+from foldwise.errors import FoldwiseError, check_choice
 from foldwise.metrics.confusion import Confusion
 from foldwise.metrics.outcome import Judge, Outcome
 from foldwise.prepare.block import Layout, Packed
@@ -39,7 +39,7 @@ def _scored(block: Packed, layout: Layout, model: Fitted, test: np.ndarray) -> t
 
 def _outcomes(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray, Judge]]) -> list[Outcome | None]:
     scored = ((_scored(block, layout, model, test), judge) for model, test, judge in jobs)
-    return [one and judge.outcome(one[1], one[0].labels, one[0].weights, one[0].buckets) for one, judge in scored]
+    return [pair and judge.outcome(pair[1], pair[0].labels, pair[0].weights, pair[0].buckets) for pair, judge in scored]
 
 
 def outcomes(
@@ -56,7 +56,7 @@ def pooled(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> Ou
 
 def _predicted(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray]]) -> list[Predicted | None]:
     scored = (_scored(block, layout, model, test) for model, test in jobs)
-    return [one and Predicted(one[0].order, one[0].labels, one[0].weights, one[1]) for one in scored]
+    return [pair and Predicted(pair[0].order, pair[0].labels, pair[0].weights, pair[1]) for pair in scored]
 
 
 def predicted(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> list[Predicted]:
@@ -69,20 +69,21 @@ def predicted(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) ->
 
 _SUMMED: dict[str, Callable[[Outcome], float]] = {
     "accuracy": lambda outcome: Confusion(outcome.confusion.sum(axis=0)).accuracy,
-    "roc_auc": lambda outcome: float(np.mean([one.ranking().roc_auc for one in outcome.scores])),
-    "average_precision": lambda outcome: float(np.mean([one.ranking().average_precision for one in outcome.scores])),
+    "roc_auc": lambda outcome: float(np.mean([scores.ranking().roc_auc for scores in outcome.scores])),
+    "average_precision": lambda outcome: float(
+        np.mean([scores.ranking().average_precision for scores in outcome.scores])
+    ),
 }
 
 
 def check_scoring(name: str, in_memory: bool) -> None:
     if name == LOG_LOSS or name in _SUMMED:
         return
-    from foldwise.search.scorers import check_name
+    from sklearn.metrics import get_scorer_names
 
-    check_name(name)
+    check_choice("scoring", name, get_scorer_names())
     if not in_memory:
-        choices = ", ".join([LOG_LOSS, *_SUMMED])
-        raise FoldwiseError(f"The scoring {name} needs every row in memory; for a table that is not, use {choices}.")
+        raise FoldwiseError("scoring_needs_memory", name=name, choices=", ".join([LOG_LOSS, *_SUMMED]))
 
 
 def named_scorer(name: str, data: PackedTable) -> Scorer | None:
@@ -91,11 +92,11 @@ def named_scorer(name: str, data: PackedTable) -> Scorer | None:
     if name == LOG_LOSS:
         return None
     if name in _SUMMED:
-        return lambda models, tests: [_SUMMED[name](one) for one in outcomes(data, models, tests)]
+        return lambda models, tests: [_SUMMED[name](fold) for fold in outcomes(data, models, tests)]
     from foldwise.search.scorers import score
 
     def scorer(models: Sequence[Fitted], tests: np.ndarray) -> list[Any]:
         rows = predicted(data, models, tests)
-        return [score(name, one.probabilities, one.labels, one.weights, data.positive) for one in rows]
+        return [score(name, fold.probabilities, fold.labels, fold.weights, data.positive) for fold in rows]
 
     return scorer

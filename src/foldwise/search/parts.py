@@ -35,9 +35,7 @@ class Census:
 
 def census(blocks: Blocks[Rows], unit_keys: UnitRule, class_rows: np.ndarray) -> Census:
     shares = np.minimum(1.0, _MOST_DEALT / np.maximum(class_rows, 1))
-    keys, labels, weights = (
-        np.concatenate(part) for part in zip(*blocks.each(_listed, unit_keys, shares), strict=True)
-    )
+    keys, labels, weights = blocks.concatenated(_listed, unit_keys, shares)
     return Census(keys, labels, weights, shares)
 
 
@@ -49,13 +47,13 @@ def _listed(rows: Rows, unit_keys: UnitRule, shares: np.ndarray) -> tuple[np.nda
 
 @dataclass(frozen=True, eq=False)
 class FoldAssignment:
-    """Gives each unit an outer side and an inner fold, each stratified by class and the second within the first."""
+    """Assigns each unit, a row or a group of rows, to an outer and an inner fold. Both are stratified by class."""
 
-    borders: np.ndarray  # between the outer sides, as shares of the table
+    borders: np.ndarray  # between the outer folds, as shares of the table
     folds: int
     salt: int
-    keys: np.ndarray  # ascending: the units that were dealt out one by one
-    dealt: np.ndarray
+    keys: np.ndarray  # ascending: the units that are stratified exactly; the others are assigned by a hash
+    assigned: np.ndarray  # the part of each of those units
 
     @property
     def size(self) -> int:
@@ -66,12 +64,12 @@ class FoldAssignment:
         parts = self.borders.searchsorted(uniform(keys, self.salt)) * self.folds + turns % self.folds
         if len(self.keys):
             places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-            parts = np.where(self.keys[places] == keys, self.dealt[places], parts)
+            parts = np.where(self.keys[places] == keys, self.assigned[places], parts)
         return parts
 
 
-def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> FoldAssignment:
-    """A unit is dealt with the rarest class in it."""
+def assign_folds(listed: Census, borders: np.ndarray, folds: int, seed: int) -> FoldAssignment:
+    """A unit with rows of several classes is stratified under the rarest of them."""
     salt, whole = 10 + 2 * seed, listed.shares[listed.labels] >= 1
     keys, unit = np.unique(listed.keys[whole], return_inverse=True)
     rarity = np.argsort(np.argsort(np.bincount(listed.labels), kind="stable"))[listed.labels[whole]]
@@ -83,9 +81,9 @@ def deal(listed: Census, borders: np.ndarray, folds: int, seed: int) -> FoldAssi
     strata, sizes = strata[order], sizes[order]
     totals = np.bincount(strata, sizes)
     middles = (sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[strata]) / totals[strata]
-    dealt = np.empty(len(keys), np.int32)
-    dealt[order] = borders.searchsorted(middles) * folds + np.arange(len(keys)) % folds
-    return FoldAssignment(borders, folds, salt, keys, dealt)
+    assigned = np.empty(len(keys), np.int32)
+    assigned[order] = borders.searchsorted(middles) * folds + np.arange(len(keys)) % folds
+    return FoldAssignment(borders, folds, salt, keys, assigned)
 
 
 def time_borders(blocks: Blocks[Rows], rows: int, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -107,10 +105,10 @@ def _times(rows: Rows, share: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """A row's part is its period, where there is a time column, and what its unit was dealt."""
+    """A row's part is its period, where there is a time column, and the folds that its unit is assigned to."""
 
     unit_keys: UnitRule
-    deal: FoldAssignment
+    assignment: FoldAssignment
     period_ends: np.ndarray
     cohorts: Cohorts | None = None
 
@@ -118,4 +116,4 @@ class Parts:
         keys, periods = self.unit_keys(rows), periods_of(rows, self.period_ends)
         if self.cohorts is not None:
             return self.cohorts.parts(keys, periods), keys
-        return periods * self.deal.size + self.deal.parts(keys), keys
+        return periods * self.assignment.size + self.assignment.parts(keys), keys

@@ -34,8 +34,7 @@ def cohorts(
     blocks: Blocks[Rows], unit_keys: UnitRule, ends: np.ndarray, shares: np.ndarray, starts: np.ndarray
 ) -> Cohorts | None:
     """None where most of the later rows belong to groups that were there before."""
-    keys, periods = zip(*blocks.each(_first_periods, unit_keys, ends), strict=True)
-    groups = _earliest(np.concatenate(keys), np.concatenate(periods))
+    groups = _earliest(*blocks.concatenated(_first_periods, unit_keys, ends))
     rows = blocks.sum(_rows_by_cohort, unit_keys, ends, *groups)
     found = Cohorts(*groups, (rows > 0).cumsum().reshape(rows.shape) - 1, *np.nonzero(rows))
     splits, sizes = forward(found.periods, shares, starts), rows[rows > 0]

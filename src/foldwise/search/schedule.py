@@ -7,10 +7,11 @@ import numpy as np
 
 from foldwise.checks.dependence import Dependence
 from foldwise.data.inference.training import Training
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.metrics.effective_rows import EffectiveRows
 from foldwise.prepare.packed import PackedTable, pack
-from foldwise.search.parts import Parts, census, deal, time_borders
+from foldwise.search.parts import Parts, assign_folds, census, time_borders
 from foldwise.search.periods import Cohorts, cohorts
 from foldwise.search.splits import Folds, forward, rotation, usable
 
@@ -24,7 +25,7 @@ _PERIODS = 100
 class Splitting:
     folds: int = 5
     holdout: float | None = None
-    has_outer: bool = True  # not where a test file or the caller does the measuring
+    has_outer: bool = True  # False where a test file or the caller measures the model
     seed: int = 0
 
 
@@ -41,7 +42,7 @@ class Schedule:
 def feasible_schedule(
     training: Training, dependence: Dependence, positive: int | None, how: Splitting
 ) -> tuple[PackedTable, Schedule]:
-    """Where a class lies in too few groups or periods for what was found from the rows, less of it is respected."""
+    """Where a class lies in too few groups or periods to split by them, an inferred dependence is weakened."""
     while True:
         try:
             return schedule(training, dependence, positive, how)
@@ -50,11 +51,9 @@ def feasible_schedule(
                 raise
             if how.has_outer and dependence.units.are_groups and not dependence.is_trend:
                 units = dependence.units
-                rows = f"share {units.column!r}" if units.column else f"agree on {listing(units.alike, 3)}"
-                raise FoldwiseError(
-                    f"Rows that {rows} are alike, and a class lies in too few such groups to learn from some and "
-                    "test on others; add more, or pass --independent if new rows will come from the same groups."
-                ) from error
+                sharing = Message("rows_sharing", name=units.column)
+                rows = sharing if units.column else Message("rows_agreeing", names=units.alike)
+                raise FoldwiseError("class_in_few_groups", rows=rows) from error
             dependence = dependence.weakened()
 
 
@@ -69,47 +68,52 @@ def schedule(
     holdout = how.holdout or (_HOLDOUT_SHARE if is_large else None)
 
     even = np.arange(1, how.folds) / how.folds
-    later_half = 0.5 + np.append(0, even) / 2
-    ends, shares, passing = np.empty(0), np.ones(1), None
+    second_half = 0.5 + np.append(0, even) / 2
+    ends, shares, by_cohort = np.empty(0), np.ones(1), None
     if by_time:
         wanted = np.append(np.arange(1, _PERIODS) / _PERIODS, 1 - (holdout or 0.5))
         ends, shares = time_borders(blocks, training.rows, wanted)
-        passing = cohorts(blocks, unit_keys, ends, shares, later_half) if by_group else None
-    is_dealt = not by_time or (by_group and passing is None)
+        by_cohort = cohorts(blocks, unit_keys, ends, shares, second_half) if by_group else None
+    is_assigned = not by_time or (by_group and by_cohort is None)
     borders = np.array([holdout]) if holdout else even
-    dealt = deal(listed, borders if is_dealt and how.has_outer else even[:0], how.folds if is_dealt else 1, how.seed)
-    parts = np.arange(len(shares) * dealt.size if passing is None else len(passing.periods))
-    data = pack(blocks, Parts(unit_keys, dealt, ends, passing), len(parts), len(classes), positive, training.dates)
-    period = parts // dealt.size if passing is None else passing.periods
-    side, turn = parts % dealt.size // dealt.folds, parts % dealt.folds
+    borders = borders if is_assigned and how.has_outer else even[:0]
+    assignment = assign_folds(listed, borders, how.folds if is_assigned else 1, how.seed)
+    parts = np.arange(len(shares) * assignment.size if by_cohort is None else len(by_cohort.periods))
+    data = pack(
+        blocks, Parts(unit_keys, assignment, ends, by_cohort), len(parts), len(classes), positive, training.dates
+    )
+    period = parts // assignment.size if by_cohort is None else by_cohort.periods
+    side, turn = parts % assignment.size // assignment.folds, parts % assignment.folds
 
     def folds(sides: np.ndarray, starts: np.ndarray, member: np.ndarray) -> Folds:
         result = rotation(sides, range(len(starts)))
         if by_time:
             timed = forward(period, shares[: period[member].max() + 1], starts)
-            result = _across_groups(timed, result, passing) if by_group and len(timed) else timed
+            result = _across_groups(timed, result, by_cohort) if by_group and len(timed) else timed
         return usable(result.within(member), data.part_weights, classes, by_time)
 
     everything = parts >= 0
-    final = folds(turn, later_half, everything)
-    outer = folds(side, np.array([1 - holdout]) if holdout else later_half, everything) if how.has_outer else final[:0]
-    inner = [folds(turn, later_half, member) for member in outer.train]
-    outer, inner = outer[np.array([len(one) > 0 for one in inner], bool)], [one for one in inner if len(one)]
+    final = folds(turn, second_half, everything)
+    outer = folds(side, np.array([1 - holdout]) if holdout else second_half, everything) if how.has_outer else final[:0]
+    inner = [folds(turn, second_half, member) for member in outer.train]
+    outer, inner = (
+        outer[np.array([len(splits) > 0 for splits in inner], bool)],
+        [splits for splits in inner if len(splits)],
+    )
     if not len(final) or (how.has_outer and not inner):
-        cause = "distinct times after every class has appeared" if by_time else "groups" if by_group else "rows"
-        raise FoldwiseError(f"There are too few {cause} to train on some and test on others; add more.")
+        raise FoldwiseError("too_few_times" if by_time else "too_few_groups" if by_group else "too_few_to_split")
     tested = [splits.test.any(axis=0) @ data.part_weights for splits in (final, *inner)]
     if dependence.is_inferred and by_time and not np.all(tested):
-        raise FoldwiseError("A class is absent from the later rows.")
+        raise FoldwiseError("class_absent_from_later_rows")
     method: Literal["nested", "holdout", "test file"] = "holdout" if holdout else "nested"
     plan = Schedule(method if how.has_outer else "test file", final, outer, inner, evidence, dependence)
     data = replace(data, design_effects=dependence.design_effects)
     return data.without(set(data.layout.kinds) - {*training.kinds, *training.dates}), plan
 
 
-def _across_groups(timed: Folds, by_side: Folds, passing: Cohorts | None) -> Folds:
+def _across_groups(timed: Folds, by_side: Folds, by_cohort: Cohorts | None) -> Folds:
     """Each fold tests on the future of groups that it does not train on."""
-    if passing is not None:
-        return replace(timed, test=timed.test & passing.begun_after(timed.train))
-    # Groups that last are shared out among the folds, and each fold tests all the later rows of its own.
+    if by_cohort is not None:
+        return replace(timed, test=timed.test & by_cohort.begun_after(timed.train))
+    # Long-lived groups are divided among the folds, and each fold tests on all the later rows of its groups.
     return Folds(timed.train[0] & by_side.train, timed.test.any(axis=0) & by_side.test)

@@ -31,7 +31,7 @@ class SklearnModel:
     estimator: Any
 
     def probabilities(self, table: Table) -> np.ndarray:
-        """A classifier that gives only margins has them squashed, which keeps their order and nothing more."""
+        """A classifier that gives only margins has them mapped into (0, 1), in order but not calibrated."""
         matrix = self.features.matrix(table)
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(matrix), np.float64)
@@ -44,12 +44,12 @@ class SklearnModel:
 def fit_estimator(estimator: Any, matrix: Any, labels: np.ndarray, weights: np.ndarray) -> Any:
     name, weighting = type(estimator).__name__, {} if (weights == 1).all() else {"sample_weight": weights}
     if weighting and not has_fit_parameter(estimator, "sample_weight"):
-        raise FoldwiseError(f"{name} takes no sample weights; leave it or the weights out.")
+        raise FoldwiseError("takes_no_weights", name=name)
     try:
         return clone(estimator).fit(matrix, labels, **weighting)
     except TypeError as error:
         if issparse(matrix) and not get_tags(estimator).input_tags.sparse:
-            raise FoldwiseError(f"{name} cannot take text or other sparse columns; leave it or them out.") from error
+            raise FoldwiseError("takes_no_sparse", name=name) from error
         raise
 
 
@@ -58,7 +58,9 @@ def fit_regression(
 ) -> Coefficients:
     """Intercepts, coefficients, iterations, and whether it converged. liblinear sets each class against the rest."""
     if model.solver == "liblinear" and labels.max() > 1:
-        return one_against_rest(lambda own: fit_regression(model, C, matrix, own, weights, **settings), labels)
+        return one_against_rest(
+            lambda in_class: fit_regression(model, C, matrix, in_class, weights, **settings), labels
+        )
     estimator = LogisticRegression(C=C, l1_ratio=model.l1_ratio, solver=model.solver, max_iter=_MOST_ITERATIONS)
     with _LIBLINEAR if model.solver == "liblinear" else nullcontext():
         estimator = fit_estimator(estimator.set_params(**settings), matrix, labels, weights)

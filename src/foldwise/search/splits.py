@@ -1,12 +1,14 @@
-"""The list of outer splits, the inner folds of each, and the folds of the final search, all as sets of parts."""
+"""Folds as sets of parts: in rotation, forward in time, or from a scikit-learn splitter."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from foldwise.core.table import Label, Rows
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
 from foldwise.prepare.packed import PartRule
 
 
@@ -45,20 +47,12 @@ def usable(folds: Folds, part_weights: np.ndarray, classes: Sequence[Label], by_
     folds = folds[(folds.test @ part_weights).any(axis=1)]
     absent = folds.train @ part_weights <= 0
     if absent.any() and not by_time:
-        names = listing(label for label, gone in zip(classes, absent.any(axis=0), strict=True) if gone)
-        raise FoldwiseError(
-            f"The class {names} has too few separate rows to reach every fold; add rows of it, merge it with another "
-            "class, or remove it."
-        )
+        raise FoldwiseError("class_misses_folds", labels=list(compress(classes, absent.any(axis=0))))
     return folds[~absent.any(axis=1)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Listed:
-    parts: np.ndarray
-
-    def __call__(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        return self.parts[rows.numbers], rows.numbers
+def _listed_parts(parts: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    return parts[rows.numbers], rows.numbers
 
 
 def from_indices(splits: Sequence[tuple[np.ndarray, np.ndarray]], rows: int) -> tuple[PartRule, Folds]:
@@ -68,10 +62,10 @@ def from_indices(splits: Sequence[tuple[np.ndarray, np.ndarray]], rows: int) -> 
         role = np.zeros(rows, np.uint8)
         role[train] = 1
         if np.asarray(train).dtype != bool and np.count_nonzero(role) < len(train):
-            raise FoldwiseError("A split lists a training row twice; use sample weights to repeat rows.")
+            raise FoldwiseError("row_twice_in_split")
         role[test] |= 2
         refined = parts * 4 + role
         occurs = np.bincount(refined) > 0
         kept = np.flatnonzero(occurs)
         parts, roles = (occurs.cumsum() - 1)[refined], np.column_stack([roles[kept // 4], kept % 4])
-    return _Listed(parts), Folds(np.ascontiguousarray(roles.T & 1 > 0), np.ascontiguousarray(roles.T & 2 > 0))
+    return partial(_listed_parts, parts), Folds(*(np.ascontiguousarray(roles.T & bit > 0) for bit in (1, 2)))

@@ -31,12 +31,12 @@ def goal_for(text: str | None, positive: int | None) -> Goal | None:
     if positive is not None or goal is None:
         return goal
     if goal.kind not in ("accuracy", "f1"):
-        raise FoldwiseError(f"With more than two classes, the goal {goal} is for one of them; name it with --positive.")
+        raise FoldwiseError("goal_needs_positive", goal=str(goal))
     return None
 
 
 def threshold_for(
-    task: Task, search: Search, folds: Folds, train: np.ndarray, aim: ThresholdGoal
+    task: Task, search: Search, folds: Folds, train: np.ndarray, request: ThresholdGoal
 ) -> tuple[Threshold, Ranking]:
     """The threshold for the refitted model, and the out-of-fold scores that it came from."""
     data, (final,) = task.data, search.refit.models()
@@ -47,40 +47,36 @@ def threshold_for(
     weights = tested @ data.part_weights
     if not 0 < weights[data.positive] < weights.sum():
         label = task.classes[data.positive]
-        raise FoldwiseError(
-            f"The tested rows hold {'only' if weights[data.positive] else 'no'} {label!r}, so no threshold can be set; "
-            "if the latest labels are not final yet, leave those rows out."
-        )
+        raise FoldwiseError("only_positives_tested" if weights[data.positive] else "no_positives_tested", label=label)
     outcome = pooled(data, models, folds.test)
     ranking = outcome.scores[0].ranking()
-    rows = weights * (aim.evidence.of_labels if aim.goal.kind == "precision" else aim.evidence.of_scores)(
-        outcome, data.positive
-    )
+    per_weight = request.evidence.of_labels if request.goal.kind == "precision" else request.evidence.of_scores
+    rows = weights * per_weight(outcome, data.positive)
     evidence = (rows[data.positive], rows.sum() - rows[data.positive])
-    threshold = choose_threshold(aim.goal, aim.confidence, ranking, evidence)
-    if not aim.goal.is_promise:
+    threshold = choose_threshold(request.goal, request.confidence, ranking, evidence)
+    if not request.goal.is_promise:
         return threshold, ranking
-    # Where many rows share a score, the folds scatter it, and the threshold may fall within the scatter. The final
-    # model then takes or leaves all those rows, so the promise must hold for its own scores too.
+    # Rows with equal inputs get slightly different scores from different folds, and the threshold may fall among
+    # them. The final model flags all or none of those rows, so the promise must also hold for its scores.
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
-    own = choose_threshold(aim.goal, aim.confidence, in_sample, evidence)
-    if aim.goal.kind == "recall":
+    for_final = choose_threshold(request.goal, request.confidence, in_sample, evidence)
+    if request.goal.kind == "recall":
         if threshold.met and not _shows_skill(ranking, evidence):
-            # The scores that chose the winner flatter it, and the only sure way to catch a share is to flag that share.
+            # With no proven skill, the only sure way to catch a share of the positives is to flag that share of rows.
             everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
-            by_share = choose_threshold(aim.goal, aim.confidence, everyone, (sum(evidence), 0.0))
-            return replace(threshold, value=min(by_share.value, own.value)), ranking
-        return replace(threshold, value=min(threshold.value, own.value)), ranking
+            by_share = choose_threshold(request.goal, request.confidence, everyone, (sum(evidence), 0.0))
+            return replace(threshold, value=min(by_share.value, for_final.value)), ranking
+        return replace(threshold, value=min(threshold.value, for_final.value)), ranking
     if threshold.met:
-        threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own
+        threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
     return threshold, ranking
 
 
 def _shows_skill(ranking: Ranking, evidence: tuple[float, float]) -> bool:
-    """By three standard errors of the AUC, as the winner of a search gains about two by luck."""
+    """Whether the AUC exceeds 0.5 by three standard errors, as the winner of a search gains about two by luck."""
     return ranking.roc_auc - 0.5 > 3 * np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
 
 
-def with_threshold(model: Model, threshold: Threshold, aim: ThresholdGoal) -> Model:
-    confidence = aim.confidence if aim.goal.is_promise else None
-    return msgspec.structs.replace(model, threshold=threshold.value, goal=str(aim.goal), confidence=confidence)
+def with_threshold(model: Model, threshold: Threshold, request: ThresholdGoal) -> Model:
+    confidence = request.confidence if request.goal.is_promise else None
+    return msgspec.structs.replace(model, threshold=threshold.value, goal=str(request.goal), confidence=confidence)

@@ -9,7 +9,9 @@ import numpy as np
 
 from foldwise.core.counts import tally
 from foldwise.core.hashing import BUCKETS
+from foldwise.errors import FoldwiseError
 from foldwise.linear.path import walk
+from foldwise.messages.message import Message
 from foldwise.prepare.block import Packed
 from foldwise.search.branch import Branch, Fit, Task
 from foldwise.search.grid import Candidate, Regression
@@ -21,10 +23,10 @@ class Trial:
     candidate: Candidate
     C: float | None
     status: Literal["scored", "dropped", "skipped", "failed"]
-    note: str = ""
+    note: Message | None = None  # why it was not scored
     fit: Fit | None = None
     scores: np.ndarray = field(default_factory=lambda: np.empty(0))  # for each fold
-    pieces: np.ndarray = field(default_factory=lambda: np.empty(0))  # independent parts of the score, for comparing
+    pieces: np.ndarray = field(default_factory=lambda: np.empty(0))  # independent parts of the score, to pair up
 
     @property
     def score(self) -> float:
@@ -42,7 +44,7 @@ class Trial:
         return stated if self.C is None or "C" in stated or math.isinf(self.C) else {**stated, "C": self.C}
 
 
-class Examiner:
+class FoldScorer:
     """Scores fits on the parts that each fold held out."""
 
     def __init__(self, task: Task, tests: np.ndarray) -> None:
@@ -56,17 +58,17 @@ class Examiner:
         if fit.held_out_losses:
             losses = fit.held_out_losses(tests)
         else:
-            losses = np.array([one.losses for one in outcomes(task.data, models, tests)])
+            losses = np.array([outcome.losses for outcome in outcomes(task.data, models, tests)])
         by_loss = -losses.sum(axis=1) / weights.sum(axis=1)
         if task.scorer:
             scores = pieces = np.array(task.scorer(models, tests), float)
         else:
             used = weights.any(axis=0)
             scores, pieces = by_loss, -losses.sum(axis=0)[used] * used.sum() / weights.sum()
-        # The solver and its bin codes are let go; only the coefficients stay.
-        trial = Trial(candidate, C, "scored", "", replace(fit, held_out_losses=None), scores, pieces)
+        # Dropping `held_out_losses` frees the solver and its bin codes.
+        trial = Trial(candidate, C, "scored", None, replace(fit, held_out_losses=None), scores, pieces)
         if math.isnan(trial.score):
-            trial = replace(trial, status="failed", note="The score is undefined on every fold.")
+            trial = replace(trial, status="failed", note=Message("score_undefined"))
         return trial, float(by_loss.mean())
 
 
@@ -75,39 +77,44 @@ def _bucket_weights(block: Packed, tests: np.ndarray) -> np.ndarray:
     return tests @ by_part
 
 
-def run(branch: Branch, candidates: list[Candidate], examiner: Examiner, tolerance: float) -> list[Trial]:
+def run(branch: Branch, candidates: list[Candidate], scorer: FoldScorer, tolerance: float) -> list[Trial]:
     """A candidate that cannot be fitted or scored is listed with the reason, and the others go on."""
     paths: dict[object, list[Candidate]] = {}
-    for one in candidates:
-        paths.setdefault(one.model if isinstance(one.model, Regression) else one, []).append(one)
+    for candidate in candidates:
+        paths.setdefault(candidate.model if isinstance(candidate.model, Regression) else candidate, []).append(
+            candidate
+        )
     trials: list[Trial] = []
     for path in paths.values():
         model = path[0].model
         if isinstance(model, Regression) and model.conflict:
-            trials += [Trial(one, one.C, "skipped", model.conflict) for one in path]
+            trials += [Trial(candidate, candidate.C, "skipped", model.conflict) for candidate in path]
             continue
         try:
             if isinstance(model, Regression):
-                _run_path(branch, path, examiner, tolerance, trials)
+                _run_path(branch, path, scorer, tolerance, trials)
             else:
-                trials.append(examiner.trial(path[0], None, branch.estimator(model))[0])
+                trials.append(scorer.trial(path[0], None, branch.estimator(model))[0])
         except (ValueError, TypeError, ArithmeticError) as error:
             done = {trial.candidate for trial in trials}
-            trials += [Trial(one, one.C, "failed", str(error).strip()) for one in path if one not in done]
+            note = (
+                error.message if isinstance(error, FoldwiseError) else Message("library_error", text=str(error).strip())
+            )
+            trials += [Trial(candidate, candidate.C, "failed", note) for candidate in path if candidate not in done]
     return trials
 
 
-def _run_path(branch: Branch, path: list[Candidate], examiner: Examiner, tolerance: float, trials: list[Trial]) -> None:
+def _run_path(branch: Branch, path: list[Candidate], scorer: FoldScorer, tolerance: float, trials: list[Trial]) -> None:
     model = path[0].model
     fit = branch.path(model, tolerance)
 
     def visit(candidate: Candidate, C: float) -> tuple[float, float]:
-        trial, by_loss = examiner.trial(candidate, C, fit(C))
+        trial, by_loss = scorer.trial(candidate, C, fit(C))
         trials.append(trial)
         return trial.score, by_loss
 
-    for one in sorted(path, key=lambda one: one.C or 0.0):
-        if one.C is None:
-            walk(branch.span(model), partial(visit, one), may_descend=model.l1_ratio < 1)
+    for candidate in sorted(path, key=lambda candidate: candidate.C or 0.0):
+        if candidate.C is None:
+            walk(branch.span(model), partial(visit, candidate), may_descend=model.l1_ratio < 1)
         else:
-            visit(one, one.C)
+            visit(candidate, candidate.C)

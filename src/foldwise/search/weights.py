@@ -13,6 +13,7 @@ from foldwise.core.table import Label, Rows
 from foldwise.data.inference.passes import TargetColumn, class_weights
 from foldwise.data.inference.training import Training
 from foldwise.data.parsing.apply import Labelled
+from foldwise.messages.message import Message
 from foldwise.search.frequencies import Expansion, lists_cells
 from foldwise.search.grid import Candidate, Grid
 from foldwise.search.runner import Search
@@ -33,7 +34,7 @@ class Weighting:
 
     @property
     def is_counts(self) -> bool:
-        """Then equal rows are separate observations, though they lie side by side."""
+        """Whether this is a table of counts, whose equal neighbouring rows are still separate observations."""
         return self.expansion is not None
 
     @property
@@ -46,13 +47,11 @@ class Weighting:
             return None
         return {"column": self.column, "are_counts": self.is_counts, "class_totals": self.class_totals}
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         if self.expansion is None:
             return []
-        note = f"This is a table of counts, so each line stands for as many rows as {self.column!r} says."
-        if (step := self.expansion.steps.max()) > 1:
-            note += f" Up to {step:,.0f} rows were split as one, so the intervals are wider than they need be."
-        return [note]
+        note, step = Message("table_of_counts", name=self.column), float(self.expansion.steps.max())
+        return [Message("counts_split_coarsely", note=note, rows=step) if step > 1 else note]
 
     def scaled_grid(self, grid: Grid) -> Grid:
         """With each given C moved to the search's unit, so that it means what it does in scikit-learn."""
@@ -120,7 +119,7 @@ def _lists_cells(
 
 @dataclass(frozen=True, eq=False)
 class _Survey:
-    """Of the weights above 0."""
+    """A summary of the weights above 0."""
 
     rows: int
     total: float

@@ -10,7 +10,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.prepare.recipe import Recipe
 from foldwise.search.trials import Trial
 
-# As shares of the score: what a candidate may be seen to cost, and what it may cost at the end of its interval.
+# How far a candidate may trail and still cost nothing, as shares of the score: on average, and at the 95% bound.
 _SEEN_COST, _POSSIBLE_COST = 3e-4, 3e-3
 
 
@@ -34,10 +34,8 @@ def is_tied(trial: Trial, other: Trial) -> bool:
 
 def _costs_nothing(trial: Trial, other: Trial) -> bool:
     gap, margin = _gap(trial, other)
-    return (
-        trial is other
-        or min(gap + _SEEN_COST * abs(other.score), gap - margin + _POSSIBLE_COST * abs(other.score)) >= 0
-    )
+    size = abs(other.score)
+    return trial is other or min(gap + _SEEN_COST * size, gap - margin + _POSSIBLE_COST * size) >= 0
 
 
 def _best(trials: list[Trial]) -> Trial:
@@ -56,7 +54,7 @@ def choose(trials: list[Trial], with_judgement: bool) -> Trial:
     """
     scored = contenders(trials)
     if not scored:
-        raise FoldwiseError(f"No candidate could be fitted. {trials[0].note}")
+        raise FoldwiseError("nothing_fitted", cause=trials[0].note or "")
     # A score that is undefined on a fold where a rival's is defined has failed there.
     defined = [np.count_nonzero(~np.isnan(trial.scores)) for trial in scored]
     scored = [trial for trial, folds in zip(scored, defined, strict=True) if folds == max(defined)]
@@ -66,6 +64,5 @@ def choose(trials: list[Trial], with_judgement: bool) -> Trial:
         incumbent = _best(flexible)
         scored = [trial for trial in scored if _costs_nothing(trial, incumbent)]
     best = _best(scored)
-    return min(
-        (one for one in scored if _costs_nothing(one, best)), key=lambda one: (one.fit and one.fit.size, -one.score)
-    )
+    as_good = [trial for trial in scored if _costs_nothing(trial, best)]
+    return min(as_good, key=lambda trial: (trial.fit and trial.fit.size, -trial.score))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,12 +13,18 @@ from foldwise.blocks.compiled import kernel
 class Distribution:
     values: np.ndarray  # rising and distinct, none missing
     weights: np.ndarray  # float64, all above 0
+    # Where the values are a sample, these may give the range of all the rows.
+    low: float | None = None
+    high: float | None = None
 
     def without(self, codes: tuple[float, ...]) -> Distribution:
         if not codes:
             return self
         kept = np.logical_and.reduce([self.values != code for code in codes])
-        return Distribution(self.values[kept], self.weights[kept])
+        return replace(self, values=self.values[kept], weights=self.weights[kept])
+
+
+NO_VALUES = Distribution(np.empty(0), np.empty(0))
 
 
 def distribution(values: np.ndarray, weights: np.ndarray | None = None) -> Distribution:

@@ -23,20 +23,10 @@ def candidate_partition(distribution: Distribution, rule: BinRule) -> Intervals:
     return Intervals(tuple(cuts.tolist()), rule.special)
 
 
-def learn_intervals(
-    rule: BinRule,
-    distribution: Distribution,
-    candidates: Counts | None,
-    positive: int | None,
-    low: float | None = None,
-    high: float | None = None,
-) -> Intervals:
-    """A `rule.supervised` needs `candidates`, the class counts over `candidate_partition`.
-
-    Where the distribution is that of a sample, `low` and `high` give equal widths the range of all the rows.
-    """
+def learn_intervals(rule: BinRule, values: Distribution, candidates: Counts | None, positive: int | None) -> Intervals:
+    """A supervised rule reads only `candidates`, the class counts over `candidate_partition`; others only `values`."""
     if rule.groups is not None:
-        raise FoldwiseError("groups are for categories, but this column is numeric; give cuts instead.")
+        raise FoldwiseError("groups_on_numbers")
     if rule.cuts is not None:
         cuts = np.array(rule.cuts)
     elif rule.supervised:
@@ -51,7 +41,7 @@ def learn_intervals(
                 starts = _join(rule, limits._replace(trend="monotone"), cells[filled], totals, positive)
         cuts = candidates.partition.edges[filled[starts - 1]]
     else:
-        cuts = _unsupervised_cuts(rule, distribution, low, high)
+        cuts = _unsupervised_cuts(rule, values)
     return Intervals(tuple(cuts.tolist()), rule.special, missing_to=_missing_bin(rule, len(cuts) + 1))
 
 
@@ -64,7 +54,7 @@ def learn_groups(
     bin, except that the smallest share one where the limits require it.
     """
     if rule.cuts is not None:
-        raise FoldwiseError("cuts are for numbers, but this column is categorical; give groups instead.")
+        raise FoldwiseError("cuts_on_categories")
     if rule.groups is not None:
         return Groups(rule.groups, missing_to=_missing_bin(rule, len(rule.groups)))
     # In alphabetical order, so that the order in which levels were met decides nothing.
@@ -84,7 +74,7 @@ def learn_groups(
 
 
 def _least(limits: Limits, weights: np.ndarray) -> float:
-    # A shade under, so that rounding cannot refuse a bin of exactly the share.
+    # Slightly less, so that rounding cannot refuse a bin of exactly the share.
     return float(limits.min_share * weights.sum() * (1 - 1e-12))
 
 
@@ -104,7 +94,7 @@ def _join(rule: BinRule, limits: Limits, cells: np.ndarray, totals: np.ndarray, 
     starts = _shortlist(cells.sum(axis=1), least)
     found = starts[solve(np.add.reduceat(cells, starts))]
     if rule.method == "optimal" and len(found):
-        # A second round among the neighbours of the winners. It includes them, so it can only gain.
+        # A second round among the neighbours of the chosen cuts. It includes those, so the IV cannot fall.
         reach = min(len(cells) // MOST_BINS + 1, ((MOST_BINS - 1) // len(found) - 1) // 2)
         starts = np.union1d(np.add.outer(found, np.arange(-reach, reach + 1)).clip(0, len(cells) - 1), 0)
         found = starts[solve(np.add.reduceat(cells, starts))]
@@ -118,7 +108,7 @@ def _shortlist(sizes: np.ndarray, least: float) -> np.ndarray:
     return np.union1d(equal_weight_starts(sizes, MOST_BINS - 2), ends)
 
 
-def _unsupervised_cuts(rule: BinRule, whole: Distribution, low: float | None, high: float | None) -> np.ndarray:
+def _unsupervised_cuts(rule: BinRule, whole: Distribution) -> np.ndarray:
     ordinary, limits = whole.without(rule.special), rule.limits()
     if not len(ordinary.values):
         return np.empty(0)
@@ -127,8 +117,8 @@ def _unsupervised_cuts(rule: BinRule, whole: Distribution, low: float | None, hi
         return np.bincount(locate(cuts, ordinary.values), ordinary.weights, len(cuts) + 1)
 
     if rule.method == "width":
-        low = ordinary.values[0] if low is None or low in rule.special else low
-        high = ordinary.values[-1] if high is None or high in rule.special else high
+        low = ordinary.values[0] if whole.low is None or whole.low in rule.special else whole.low
+        high = ordinary.values[-1] if whole.high is None or whole.high in rule.special else whole.high
         cuts = equal_width_cuts(low, high, limits.bins, rule.round_cuts)
     elif rule.round_cuts:
         cuts = candidate_partition(whole, rule).edges
@@ -168,4 +158,4 @@ def _missing_bin(rule: BinRule, bins: int) -> int | None:
         return rule.missing_to
     if rule.cuts is None and rule.groups is None:
         return bins - 1  # how many bins are learned varies from fold to fold
-    raise FoldwiseError(f"missing_to is {rule.missing_to}, but the bins given are numbered 0 to {bins - 1}.")
+    raise FoldwiseError("missing_to_no_bin", given=rule.missing_to, last=bins - 1)

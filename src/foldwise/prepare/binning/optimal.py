@@ -40,7 +40,7 @@ def optimal_starts(
     if classes > 2 and trend == "auto":
         trend = "none"
     if classes > 2 and positive is None and trend != "none":
-        raise FoldwiseError(f"With {classes} classes, the trend {trend!r} needs a positive class; name one.")
+        raise FoldwiseError("trend_needs_positive", classes=classes, trend=trend)
     positive = classes - 1 if positive is None else positive
     running = np.zeros((classes, len(cells) + 1))
     np.cumsum(cells.T, axis=1, out=running[:, 1:])
@@ -95,14 +95,14 @@ def _add_gain(
     gain: np.ndarray,
 ) -> None:
     """Adds the IV of each bin that is large enough, as `Counts.iv` has it, from running sums."""
-    per_positive, per_negative, one_row = 1 / all_positives, 1 / all_negatives, 1 / (all_positives + all_negatives)
+    per_positive, per_negative, per_row = 1 / all_positives, 1 / all_negatives, 1 / (all_positives + all_negatives)
     for stop in range(1, len(sizes)):
         for start in range(stop):
             if sizes[stop] - sizes[start] < least:
                 break
             positive = (positives[stop] - positives[start]) * per_positive
             negative = (negatives[stop] - negatives[start]) * per_negative
-            extra = one_row if min(positive, negative) <= 0 else 0.0
+            extra = per_row if min(positive, negative) <= 0 else 0.0
             gain[stop, start] += (positive - negative) * math.log((positive + extra) / (negative + extra))
 
 

@@ -11,7 +11,8 @@ from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
 from foldwise.core.table import level_text
-from foldwise.errors import FoldwiseError, check_choice, listing
+from foldwise.errors import FoldwiseError, check_choice
+from foldwise.messages.message import Message
 from foldwise.settings.columns import ColumnSettings, Trend
 
 Method = Literal["width", "quantile", "chimerge", "optimal"]
@@ -45,18 +46,18 @@ class BinRule:
     turn_evidence: float = 0.0  # the G statistic that a turn needs under the trend "auto"
 
     def __post_init__(self) -> None:
-        check_choice("binning method", self.method, METHODS)
+        check_choice(Message("binning_method"), self.method, METHODS)
         if self.trend is not None:
             check_choice("trend", self.trend, get_args(Trend))
-        _check_range("bins", self.bins, Integral, 1, MOST_BINS + 1, f"a whole number from 1 to {MOST_BINS}")
-        _check_range("min_share", self.min_share, Real, 0, 1, "at least 0 and below 1, such as 0.05")
-        _check_range("significance", self.significance, Real, 0, 1, "at least 0 and below 1, such as 0.95")
-        _check_range("missing_to", self.missing_to, Integral, 0, math.inf, "the number of a bin, counted from 0")
+        _check_range("bad_bins", self.bins, Integral, 1, MOST_BINS + 1)
+        _check_range("bad_min_share", self.min_share, Real, 0, 1)
+        _check_range("bad_significance", self.significance, Real, 0, 1)
+        _check_range("bad_missing_to", self.missing_to, Integral, 0, math.inf)
         object.__setattr__(self, "special", tuple(dict.fromkeys(_numbers("special", self.special))))
         if self.cuts is not None:
             object.__setattr__(self, "cuts", _numbers("cuts", self.cuts))
             if any(low >= high for low, high in pairwise(self.cuts)):
-                raise FoldwiseError(f"The cuts {listing(self.cuts)} do not rise; list each once, lowest first.")
+                raise FoldwiseError("cuts_not_rising", cuts=self.cuts)
         if self.groups is not None:
             object.__setattr__(self, "groups", _spelled(self.groups))
 
@@ -92,9 +93,9 @@ class BinRule:
         return replace(self, **stated) if stated else self
 
 
-def _check_range(name: str, value: Any, kind: type, least: float, beyond: float, wanted: str) -> None:
+def _check_range(fault: str, value: Any, kind: type, least: float, beyond: float) -> None:
     if value is not None and not (issubclass(type(value), kind) and least <= value < beyond):
-        raise FoldwiseError(f"{name} must be {wanted}, not {value!r}.")
+        raise FoldwiseError(fault, given=value)
 
 
 def _is_list(given: object) -> bool:
@@ -103,17 +104,17 @@ def _is_list(given: object) -> bool:
 
 def _numbers(name: str, given: Any) -> tuple[float, ...]:
     if not (_is_list(given) and all(isinstance(item, Real) and math.isfinite(item) for item in given)):
-        raise FoldwiseError(f"{name} must be a list of finite numbers, not {given!r}.")
+        raise FoldwiseError("not_finite_numbers", name=name, given=given)
     return tuple(map(float, given))
 
 
 def _spelled(groups: Any) -> tuple[tuple[str, ...], ...]:
     if not (_is_list(groups) and all(_is_list(group) and len(group) for group in groups)):
-        raise FoldwiseError(f"groups must be lists of levels, such as [['a', 'b'], ['c']], not {groups!r}.")
+        raise FoldwiseError("bad_groups", given=groups)
     spelled = tuple(tuple(level_text(level) or "" for level in group) for group in groups)
     uses = Counter(chain.from_iterable(spelled))
     if "" in uses:
-        raise FoldwiseError("A group lists a missing value; use missing_to to name the bin for those.")
+        raise FoldwiseError("missing_in_group")
     if repeated := [level for level, count in uses.items() if count > 1]:
-        raise FoldwiseError(f"The groups list {listing(repeated)} more than once; put each level in one group.")
+        raise FoldwiseError("level_in_two_groups", levels=repeated)
     return spelled

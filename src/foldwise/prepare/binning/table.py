@@ -8,19 +8,21 @@ import numpy as np
 from foldwise.core.counts import Counts
 from foldwise.core.table import Label
 
+BinRow = dict[str, Any]  # by heading, as the headings depend on the classes
 
-def bin_table(counts: Counts, classes: Sequence[Label], positive: int | None) -> list[dict[str, Any]]:
+
+def bin_table(counts: Counts, classes: Sequence[Label], positive: int | None, unit: float = 1.0) -> list[BinRow]:
     """One row for each slot, empty ones too: `bin`, `count`, `share` and a `count_<class>` for each class.
 
     With a positive class, `rate` (None in an empty slot), `woe` and `iv` follow. Without one, each class has its own
     `rate_<class>` and `woe_<class>`, against the rest, and `iv` is the mean over the classes. With no classes at all,
-    only the first three are given.
+    only the first three are given. Counts are multiplied by `unit`, which changes no other figure.
     """
     totals = counts.totals
-    columns = {"bin": counts.partition.labels(), "count": _amounts(totals)}
+    columns = {"bin": counts.partition.labels(), "count": _amounts(totals, unit)}
     columns["share"] = (totals / (totals.sum() or 1.0)).tolist()
     for position, label in enumerate(classes):
-        columns[f"count_{label}"] = _amounts(counts.by_class[:, position])
+        columns[f"count_{label}"] = _amounts(counts.by_class[:, position], unit)
     if len(classes):
         for suffix, position in class_suffixes(classes, positive).items():
             columns[f"rate{suffix}"] = [None if rate != rate else rate for rate in counts.rate(position).tolist()]
@@ -41,5 +43,7 @@ def slot_iv(counts: Counts, positive: int | None) -> np.ndarray:
     return np.mean([counts.iv(position) for position in range(counts.by_class.shape[1])], axis=0)
 
 
-def _amounts(weights: np.ndarray) -> list[Any]:
+def _amounts(weights: np.ndarray, unit: float) -> list[Any]:
+    if unit != 1:  # without the rounding error of dividing by the unit and multiplying again
+        weights = np.array([float(f"{weight * unit:.12g}") for weight in weights])
     return (weights.astype(np.int64) if (weights % 1 == 0).all() else weights).tolist()

@@ -1,4 +1,4 @@
-"""Rates made to follow a trend, and how strongly the rows speak against one."""
+"""Rates made to follow a trend, and the evidence against a trend."""
 
 import numpy as np
 from scipy.special import rel_entr
@@ -7,7 +7,7 @@ from foldwise.settings.columns import Trend
 
 
 def closest_with_trend(rates: np.ndarray, weights: np.ndarray, trend: Trend) -> np.ndarray:
-    """By weighted least squares. Every shape is a monotone run, then one the opposite way; either may be empty."""
+    """The least-squares fit. Each trend is a monotone run followed by an opposite run, and either may be empty."""
     bins, sign = len(rates), -1.0 if trend == "valley" else 1.0
     turns = {"ascending": [bins], "descending": [0], "monotone": [bins, 0]}.get(trend, range(bins))
     fits = (
