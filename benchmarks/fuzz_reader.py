@@ -23,9 +23,10 @@ import polars as pl
 import foldwise as fw
 from foldwise.core.schema import Schema
 from foldwise.data.formats.source import open_source
+from foldwise.data.inference.labelled import load_labelled
 from foldwise.data.inference.roles import Roles
 from foldwise.data.inference.training import load_training
-from foldwise.data.parsing.apply import load_labelled, read_columns
+from foldwise.data.parsing.apply import read_columns
 from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
 from foldwise.settings.reading import ReadOptions
@@ -100,10 +101,11 @@ def use(path, chance):
     target = "column_6" if options.no_header else "bad"
     roles = Roles(target, **chance.choice([{}, {}, {"time": "day"}, {"weight": "count"}, {"group": "id"}]))
     command = chance.choice(["fit", "fit", "predict", "evaluate"])
-    source = open_source(path, [target] if command == "fit" else list(KINDS), options, piece_bytes)
     if command == "fit":
-        load_training(source, roles)
-    elif command == "evaluate":
+        load_training(open_source(path, [target], options, piece_bytes, target), roles)
+        return
+    source = open_source(path, list(KINDS), options, piece_bytes)
+    if command == "evaluate":
         load_labelled(source, Schema.of(KINDS), target, (0, 1), roles)
     else:
         out = path.with_name("out" + chance.choice([".csv", ".parquet", ".xlsx"]))

@@ -35,7 +35,7 @@ def write_table(path, rows, columns):
 
 
 def load(path):
-    return load_training(open_source(path, ["bad"], ReadOptions()), Roles("bad"))
+    return load_training(open_source(path, ["bad"], ReadOptions(), target="bad"), Roles("bad"))
 
 
 def agree(training, frame):

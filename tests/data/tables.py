@@ -48,7 +48,8 @@ def saved(folder, content, name="table.csv"):
 
 
 def train(data, target="bad", piece_bytes=None, options=None, **roles):
-    return load_training(open_source(data, [target], ReadOptions(**options or {}), piece_bytes), Roles(target, **roles))
+    source = open_source(data, [target], ReadOptions(**options or {}), piece_bytes, target)
+    return load_training(source, Roles(target, **roles))
 
 
 def values(column):

@@ -109,7 +109,9 @@ def test_float_columns_are_not_copied():
 
 
 def test_estimators_keep_their_labels_and_match_rows_by_position():
-    frame = pd.DataFrame({"x": range(30), "same": 14.62, "user_id": range(30)}, index=range(10, 40))
+    frame = pd.DataFrame(
+        {"x": range(30), "same": 14.62, "user_id": [f"u{row}" for row in range(30)]}, index=range(10, 40)
+    )
     training = training_from(frame, (" b", "B", "b"), np.array([2, 1, 0] * 10), np.array([3.0, 1, 2] * 10), Roles("y"))
     assert contents(training) == {"x": list(range(30)), "y": ["b", "B", " b"] * 10}
     assert training.class_weights.tolist() == [20, 10, 30]
@@ -147,12 +149,19 @@ def test_only_the_libraries_that_the_input_needs_are_loaded(tmp_path):
     script = """
 import sys
 sys.modules["pyarrow"] = None
-from foldwise.data.parsing.apply import *
+import numpy as np
+from foldwise.core.schema import Schema
+from foldwise.data.formats.source import open_source
+from foldwise.data.inference.roles import Roles
+from foldwise.data.parsing.apply import read_columns
+from foldwise.data.parsing.row import parse_row
+from foldwise.settings.reading import ReadOptions
 from foldwise.data.inference.training import training_from
 labels = (0, 1), np.array([0, 1]), None, Roles("y")
-training_from(np.eye(2), *labels), one_value("$1.5", "numeric", "x")
+training_from(np.eye(2), *labels), parse_row({"x": "$1.5"}, Schema.of({"x": "numeric"}))
 assert "polars" not in sys.modules
-list(read_columns(open_source(sys.argv[1], ["rate"], ReadOptions()), Schema.of({"rate": "numeric", "zip": "categorical"})))
+source = open_source(sys.argv[1], ["rate"], ReadOptions())
+list(read_columns(source, Schema.of({"rate": "numeric", "zip": "categorical"})))
 assert not {"numba", "scipy", "pandas", "sklearn", "chardet"} & set(sys.modules)
 import pandas
 assert training_from(pandas.DataFrame({"a": ["x", "y"]}), *labels).kinds == {"a": "categorical"}

@@ -28,7 +28,7 @@ from tests.data.tables import (
 )
 
 TABLE, CLEAN = rows(), csv_text(rows())
-BLANK, TOTAL = [""] * 8, ["Total", "", 9e7, 12, "", "", "", 20]
+BLANK, TOTAL = [""] * 8, ["Total", "", sum(filter(None, LOANS["income"])), 12, "", "", "", 20]
 EUROPEAN = str.maketrans(",.", ".,")
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
@@ -38,7 +38,7 @@ def written(form, missing=None, table=None):
 
 
 def subtotal(start, stop, first="", region=""):
-    return [first, "", "", sum(row[3] for row in TABLE[start:stop]), "", region, "", 3]
+    return [first, "", "", sum(row[3] for row in TABLE[start:stop]), "", region, "", ""]
 
 
 VARIANTS = {
@@ -72,12 +72,14 @@ VARIANTS = {
     "blank rows": csv_text([HEADER, BLANK, *TABLE[1:30], BLANK, *TABLE[30:], BLANK]),
     "header again": csv_text([*TABLE[:30], HEADER, *TABLE[30:]]),
     "total": csv_text([*TABLE, TOTAL]),
-    "total, mean and notes": csv_text([*TABLE, ["合计", *TOTAL[1:]], ["Average", *TOTAL[1:]], [], ["Source: ledger"]]),
+    "total, mean and notes": csv_text(
+        [*TABLE, ["合计", *TOTAL[1:]], ["Average", *TOTAL[1:-1], 0.33], [], ["Source: ledger"]]
+    ),
     "subtotals": csv_text([*TABLE[:9], subtotal(1, 9, "小计"), *TABLE[9:], subtotal(9, 61, "Subtotal:"), TOTAL]),
     "Excel's subtotals": csv_text([*TABLE[:5], subtotal(1, 5, region="EU Total"), *TABLE[5:]]),
     "no-break spaces": CLEAN.replace("Asia, South", "Asia,\u00a0South", 3),
     "zero-width spaces": CLEAN.replace(",EU,", ",EU\u200b,", 3),
-    "total named in a later column": csv_text([*TABLE, ["", "", 9e7, 12, "", "合计", "", 20]]),
+    "total named in a later column": csv_text([*TABLE, ["", *TOTAL[1:5], "合计", "", 20]]),
     "signed off": csv_text([*TABLE, ["制表人：张三", "", "审核人：李四", "", "", "", "", "日期：2024-03-05"]]),
     "tens of thousands": csv_text(rows(change=lambda value: f"{value / 10_000:.4f}万")),
     "Chinese clock": csv_text(rows(opened=written("%Y/%m/%d 上午 12:00:00"))),
@@ -158,6 +160,21 @@ def test_pieces_are_not_cut_inside_a_cell_of_several_lines(tmp_path, stray):
     assert contents(train(path, piece_bytes=500, text=["note"]))["note"][-40:] == notes
 
 
+@pytest.mark.parametrize("piece_bytes", [None, 1, 400])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_irregular_cells_read_the_same_in_any_piece(tmp_path, piece_bytes, end):
+    cells = {
+        '5" disk': '5" disk',
+        ' "a, b"': "a, b",
+        '"So" he said': "So he said",
+        '"a\n""b"""': 'a\n"b"',
+        "x^2": "x^2",
+    }
+    lines = ["note,again,bad", *(f"{cell},{cell},{row % 2}" + ",," * (row == 3) for row, cell in enumerate(cells))]
+    found = contents(train(saved(tmp_path, end.join(lines)), piece_bytes=piece_bytes, text=["note", "again"]))
+    assert found["note"] == found["again"] == list(cells.values())
+
+
 @pytest.mark.parametrize(("last", "read"), [("1.5", 1.5), ("007", "007"), ("NA", None)])
 def test_the_last_of_many_rows_counts(tmp_path, last, read):
     assert contents(train(column_file(tmp_path, [row % 50 for row in range(23_000)] + [last])))["x"][-1] == read
@@ -190,7 +207,7 @@ def test_a_web_page_saved_as_a_workbook_is_named(tmp_path):
 
 def test_a_column_that_the_model_could_take_twice_is_named(tmp_path):
     source = open_source(saved(tmp_path, "x,y,x\n1,2,3\n"), ["x", "y"], ReadOptions())
-    assert source.skipped == ("More than one column is named 'x'; the first is used.",)
+    assert list(map(str, source.skipped)) == ["More than one column is named 'x'; the first is used."]
 
 
 @pytest.mark.parametrize("levels", [["total", "subtotal", "partial"], ["Care", "Care Total", "Basic"]])
@@ -227,8 +244,8 @@ def test_a_last_row_that_only_resembles_a_total_is_kept(tmp_path):
 
 
 def test_notes_say_what_was_inferred_and_skipped(tmp_path):
-    source = open_source(saved(tmp_path, "Loans\n" + csv_text([*TABLE, TOTAL], ";")), ["bad"], ReadOptions())
-    assert source.notes == (
+    source = train(saved(tmp_path, "Loans\n" + csv_text([*TABLE, TOTAL], ";"))).source
+    assert tuple(map(str, source.notes)) == (
         "Read 'table.csv': UTF-8 text, semicolon-separated, header in row 2, 8 columns.",
         "Skipped totals or notes under the table: 'Total'.",
     )

@@ -1,5 +1,7 @@
 """Workbooks as people lay them out give the same table as the clean file."""
 
+from datetime import date, datetime, time
+
 import openpyxl
 import pytest
 
@@ -33,7 +35,14 @@ VARIANTS = {
     "two header rows": {"Data": [["Who", None, "Money", None, None, "Where", None, "Y"], *TABLE]},
     "away from the corner": {"Data": [[], [], *([None, None, *row] for row in TABLE)]},
     "blank rows": {"Data": [HEADER, [], *TABLE[1:20], [], *TABLE[20:]]},
-    "total and note": {"Data": [*TABLE, ["Total", None, 5e7, 3, None, None, None, 20], [], ["Checked"]]},
+    "total and note": {
+        "Data": [
+            *TABLE,
+            ["Total", None, None, sum(LOANS["change"]), sum(LOANS["rate"]), None, None, 20],
+            [],
+            ["Checked"],
+        ]
+    },
     "numbers as text": {"Data": rows(income=lambda v: v and f"{v:,.2f}", change=str)},
     "some numbers as text": {"Data": rows(change=lambda v: f" {v}" if v % 2 else v)},
     "commas beside real numbers": {"Data": rows(income=lambda v: v and str(v).replace(".", ","))},
@@ -104,9 +113,18 @@ def test_cells_keep_their_types_for_the_output(tmp_path):
     assert written.to_dict(as_series=False) == LOANS
 
 
+def test_times_truths_and_errors(tmp_path):
+    table = [["at", "clock", "paid", "x"], [datetime(2024, 3, 5, 10), time(9, 30), True, "#DIV/0!"]]
+    path = workbook(tmp_path, {"Data": [*table, [date(2024, 3, 6), time(17), False, 2.5]]})
+    assert open_source(path, ["x"], ReadOptions()).pieces[0].read([]).rows() == [
+        (datetime(2024, 3, 5, 10), datetime(1899, 12, 31, 9, 30), True, None),
+        (datetime(2024, 3, 6), datetime(1899, 12, 31, 17), False, 2.5),
+    ]
+
+
 def test_choosing_a_sheet(tmp_path):
     path = workbook(tmp_path, {"Few": TABLE[:10], "All": TABLE})
-    assert "not 'Few'" in train(path).source.notes[1]
+    assert "not 'Few'" in str(train(path).source.notes[1])
     assert [train(path, options={"sheet": sheet}).rows for sheet in (None, "few", "1")] == [60, 9, 9]
     with pytest.raises(FoldwiseError, match="did you mean 'Few'"):
         train(path, options={"sheet": "Fews"})

@@ -20,10 +20,10 @@ EXCEL_COLUMNS = 16_384
 EXCEL_CELL = 32_767
 
 
-def check(count: int, limit: int, subject: str, unit: str, remedy: str) -> None:
+def enforce(count: int, limit: int, kind: str, **values: object) -> None:
     if count > limit:
-        raise FoldwiseError(f"{subject} has more than the limit of {limit:,} {unit}; {remedy}.")
+        raise FoldwiseError(kind, limit=limit, **values)
 
 
 def check_columns(count: int) -> None:
-    check(count, COLUMNS, "The table", "columns", "leave some out, or pass a sparse matrix in Python")
+    enforce(count, COLUMNS, "too_many_columns")

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from foldwise.errors import FoldwiseError, listing
-from foldwise.messages.message import suggestion
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message, suggestion
 
 
 def name_key(name: str) -> str:
@@ -48,17 +48,18 @@ def matches(wanted: Iterable[str], columns: Sequence[str]) -> dict[str, str]:
                 alike.setdefault(name_key(column), []).append(column)
         candidates = alike.get(name_key(name), [])
         if len(candidates) > 1:
-            raise FoldwiseError(f"The name {name!r} fits the columns {listing(candidates)}; spell it exactly.")
+            raise FoldwiseError("ambiguous_column_name", name=name, columns=candidates)
         if candidates:
             found[name] = candidates[0]
     return found
 
 
-def find(name: str, columns: Sequence[str], role: str) -> str:
+def find(name: str, columns: Sequence[str], role: Message | str) -> str:
+    """`role` is the option that gave the name, or a message that describes it."""
     if found := matches([name], columns):
         return found[name]
-    hint = " If the file has no header, pass --no-header: columns are then column_0, column_1…" * name.isdigit()
-    raise FoldwiseError(f"There is no column {name!r} for {role}; {suggestion(name, columns)}{hint}")
+    kind = "no_numbered_column" if name.isdigit() else "no_column"
+    raise FoldwiseError(kind, name=name, role=role, suggestion=suggestion(name, columns))
 
 
 def find_inputs(wanted: Iterable[str], columns: Sequence[str]) -> dict[str, str]:
@@ -66,8 +67,5 @@ def find_inputs(wanted: Iterable[str], columns: Sequence[str]) -> dict[str, str]
     names = list(wanted)
     found = matches(names, columns)
     if absent := [name for name in names if name not in found]:
-        raise FoldwiseError(
-            f"The data lacks columns that the model needs: {listing(absent, 50)}; "
-            f"add or rename them (it has {listing(columns)})."
-        )
+        raise FoldwiseError("absent_inputs", names=absent, columns=list(columns))
     return found

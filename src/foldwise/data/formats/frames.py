@@ -46,12 +46,9 @@ def native(data: Any) -> Any:
     # As objects, the numbers in a list that also holds text stay numbers.
     array = data if is_sparse(data) else np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
     if array.ndim != 2:
-        raise FoldwiseError(
-            f"Expected a table with rows of equal length, but this {type(data).__name__} is {array.ndim}-dimensional. "
-            "Reshape your data to (rows, columns), or pass a frame."
-        )
+        raise FoldwiseError("not_two_dimensional", type=type(data).__name__, ndim=array.ndim)
     if array.dtype.kind == "c":
-        raise _complex_data()
+        raise FoldwiseError("complex_data")
     if is_a(data, "numpy.ma", "MaskedArray"):
         return data.astype(np.float64 if array.dtype.kind in "fiu" else object).filled(np.nan)
     return sys.modules["scipy.sparse"].csr_array(array, dtype=np.float64) if is_sparse(array) else array
@@ -87,7 +84,7 @@ def cells_of(table: Any, positions: Mapping[str, int], verbatim: Collection[str]
 def from_array(values: np.ndarray) -> RawNumbers | RawTexts:
     kind = values.dtype.kind
     if kind == "c":
-        raise _complex_data()
+        raise FoldwiseError("complex_data")
     if kind in "fiu":
         return RawNumbers(values)
     if kind in "mM":
@@ -173,13 +170,13 @@ def _from_series(name: str, series: pl.Series) -> RawNumbers | RawTexts:
         if coded.null_count() == text.null_count():
             break
     longest = distinct.str.len_bytes().to_numpy().max(initial=0)
-    limits.check(longest, limits.CELL_BYTES, f"A cell of column {name!r}", "bytes", "shorten it or drop the column")
+    limits.enforce(longest, limits.CELL_BYTES, "long_cell", name=name)
     codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     return RawTexts(codes, distinct, declared=dtype in (pl.Categorical, pl.Enum, pl.Boolean))
 
 
 def _plain_numbers(text: pl.Series, floats: pl.Series) -> RawNumbers | None:
-    """The quick way through a clean column. It gives way wherever the full grammar could say something else."""
+    """A column of text that polars can cast. None wherever the full grammar of numbers might read it otherwise."""
     if floats.null_count() == len(floats):
         return None
     if floats.null_count() > text.null_count():
@@ -199,7 +196,3 @@ def _points(text: pl.Series, values: np.ndarray) -> Points:
         if not dotted.str.contains(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}(?:[eE].*)?$").all():
             return "decimal"
     return "unsure" if len(dotted) else "none"
-
-
-def _complex_data() -> FoldwiseError:
-    return FoldwiseError("Complex data not supported; pass the real and imaginary parts as separate columns.")

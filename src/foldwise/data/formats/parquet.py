@@ -9,11 +9,12 @@ import polars as pl
 
 from foldwise.data import limits
 from foldwise.data.formats.pieces import FilePiece, Opened, Piece, reading
+from foldwise.messages.message import Message
 
 
 @contextmanager
 def _scan(path: Path, partitioned: bool = False) -> Iterator[pl.LazyFrame]:
-    with reading(path, "a Parquet file", pl.exceptions.PolarsError):
+    with reading(path, "damaged_parquet", pl.exceptions.PolarsError):
         yield pl.scan_parquet(path, glob=False, hive_partitioning=partitioned)
 
 
@@ -53,13 +54,13 @@ def open_parquet(path: Path, partitioned: bool, piece_bytes: int | None) -> Open
     pieces = [
         ParquetPiece(columns, list(types), path, partitioned, start, step, types) for start in range(0, rows, step)
     ]
-    return Opened(columns, pieces, ["Parquet"])
+    return Opened(columns, pieces, Message("read_parquet"))
 
 
 def share_types(all_pieces: Sequence[Piece]) -> None:
     """Gives each column one type that holds its values in all the files."""
     pieces = [piece for piece in all_pieces if isinstance(piece, ParquetPiece)]
-    with reading(pieces[0].path.parent, "a set of Parquet files with the same types", pl.exceptions.PolarsError):
+    with reading(pieces[0].path.parent, "damaged_parquet_set", pl.exceptions.PolarsError):
         schemas = {piece.path: dict(zip(piece.order, piece.types.values(), strict=True)) for piece in pieces}
         types = dict(pl.concat([pl.DataFrame(schema=s) for s in schemas.values()], how="diagonal_relaxed").schema)
     for piece in pieces:

@@ -12,6 +12,8 @@ from typing import Any
 from foldwise.data.formats.frames import cells_of, is_a
 from foldwise.data.parsing.cells import RawNumbers, RawTable
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
+from foldwise.settings.reading import ReadOptions
 
 
 @dataclass(eq=False)
@@ -35,7 +37,7 @@ class Piece(ABC):
 
 @dataclass(eq=False)
 class FilePiece(Piece):
-    order: Sequence[str]  # the columns as its own file has them, which may differ from file to file
+    order: Sequence[str]  # the columns as its file has them, which may differ from file to file
 
 
 @dataclass(eq=False)
@@ -69,26 +71,36 @@ def _lost_text(column: object) -> bool:
 
 
 @dataclass(frozen=True)
+class ReadRequest:
+    """The arguments of `open_source`, for the reader of each format."""
+
+    wanted: Sequence[str]
+    options: ReadOptions
+    piece_bytes: int | None
+    target: str | None
+
+
+@dataclass(frozen=True)
 class Opened:
     """One file, ready to be read."""
 
     columns: list[str]
     pieces: Sequence[Piece]
-    inferred: list[str]  # phrases for the line that says how it was read
-    skipped: list[str] = field(default_factory=list)  # whole sentences
+    details: Message  # for the line that says how it was read
+    skipped: Sequence[Message] = ()
     separator: str | None = None
 
 
 @contextmanager
-def reading(path: Path, form: str, *failures: type[Exception]) -> Iterator[None]:
-    """Turns a library's complaint about a file into one of ours."""
+def reading(path: Path, kind: str = "damaged_file", *failures: type[Exception]) -> Iterator[None]:
+    """Turns these `failures` of a library into a FoldwiseError of this kind."""
     try:
         yield
     except BaseException as error:
         if isinstance(error, OSError) and error.strerror:
-            raise FoldwiseError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
+            raise FoldwiseError("cannot_read", path=str(path), reason=error.strerror) from error
         # A panic in a Rust library arrives as a class that cannot be imported.
-        theirs = isinstance(error, (OSError, *failures)) or type(error).__name__ == "PanicException"
-        if theirs and not isinstance(error, FoldwiseError):
-            raise FoldwiseError(f"{path.name!r} is damaged, cut short or not {form}; save or copy it again.") from error
+        is_damage = isinstance(error, (OSError, *failures)) or type(error).__name__ == "PanicException"
+        if is_damage and not isinstance(error, FoldwiseError):
+            raise FoldwiseError(kind, file=path.name) from error
         raise

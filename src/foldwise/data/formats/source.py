@@ -14,13 +14,13 @@ import numpy as np
 
 from foldwise.core.table import Matrix
 from foldwise.data.formats.frames import column_names, is_a, is_sparse, native
-from foldwise.data.formats.pieces import FilePiece, HeldPiece, Opened, Piece, reading
+from foldwise.data.formats.pieces import FilePiece, HeldPiece, Opened, Piece, ReadRequest, reading
 from foldwise.data.formats.unpacking import GZIP
 from foldwise.data.names import matches
 from foldwise.data.parsing.cells import Found, RawNumbers
 from foldwise.data.parsing.convert import level_hashes
-from foldwise.errors import FoldwiseError, listing
-from foldwise.messages.message import suggestion
+from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message, suggestion
 from foldwise.settings.reading import ReadOptions
 
 Form = Literal["text", "gzip", "parquet", "workbook"]
@@ -41,19 +41,19 @@ class Source:
     options: ReadOptions
     size: int  # estimated bytes once in memory
     paths: tuple[Path, ...] = ()
-    manner: tuple[str, ...] = ()  # notes on how it is read
-    skipped: tuple[str, ...] = ()  # notes on what is not read
+    manner: tuple[Message, ...] = ()  # notes on how it is read
+    skipped: tuple[Message, ...] = ()  # notes on what is not read
     separator: str | None = None
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Message, ...]:
         return self.manner + self.skipped
 
     def fingerprint(self) -> str:
         """SHA-256 of the files' bytes, or of the names and values in memory."""
         digest = hashlib.sha256()
         for path in self.paths:
-            with reading(path, "a table"), path.open("rb") as file:
+            with reading(path), path.open("rb") as file:
                 while chunk := file.read(1 << 20):
                     digest.update(chunk)
         if self.paths:
@@ -72,10 +72,15 @@ def _content(column: Found) -> bytes:
     return (column.values.astype(np.float64) if isinstance(column, RawNumbers) else level_hashes(column)).tobytes()
 
 
-def open_source(data: Any, wanted: Sequence[str], options: ReadOptions, piece_bytes: int | None = None) -> Source:
-    """`wanted` names find the header, separator and sheet. `piece_bytes` bounds a piece's size in memory."""
+def open_source(
+    data: Any, wanted: Sequence[str], options: ReadOptions, piece_bytes: int | None = None, target: str | None = None
+) -> Source:
+    """`wanted` names find the header, separator and sheet. `piece_bytes` bounds a piece's size in memory.
+
+    Only training gives a `target`, one of the wanted names. Its labels help to tell a row of totals from data.
+    """
     if isinstance(data, str | os.PathLike):
-        source = _open_files(data, wanted, options, piece_bytes)
+        source = _open_files(data, ReadRequest(wanted, options, piece_bytes, target))
     else:
         source = _open_held(data, options, piece_bytes)
     for piece in source.pieces:
@@ -117,70 +122,70 @@ def _open_held(data: Any, options: ReadOptions, piece_bytes: int | None) -> Sour
 def _paths(data: str | os.PathLike[str]) -> list[Path]:
     given = os.fspath(data)
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
-    with reading(path, "a table"):
+    with reading(path):
         if path.is_file():
             return [path]
         if given and path.is_dir():
             visible = (p for p in path.rglob("*") if not any(part[0] in "._" for part in p.relative_to(path).parts))
             found = [p for p in visible if p.name.lower().endswith(_IN_FOLDER)]
         elif path.exists():
-            raise FoldwiseError(f"{given!r} is not a file or a folder; save the table to a file first.")
+            raise FoldwiseError("not_a_file", path=given)
         else:
             found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
         if files := sorted(p for p in found if p.is_file()):
             return files
         if path.is_dir():
-            raise FoldwiseError(f"The folder {given!r} holds no Parquet or CSV files; name a file instead.")
+            raise FoldwiseError("empty_folder", path=given)
         near = sorted(p.name for p in path.parent.glob("*") if p.suffix == path.suffix)
-    raise FoldwiseError(f"There is no file {given!r}; {suggestion(path.name, near) if near else 'check the path.'}")
+    raise FoldwiseError("misspelled_file" if near else "no_file", path=given, suggestion=suggestion(path.name, near))
 
 
 def _form(path: Path) -> Form:
     """By its first bytes, since many an .xls is really text."""
-    with reading(path, "a table"), path.open("rb") as file:
+    with reading(path), path.open("rb") as file:
         head = file.read(4)
     return next((form for signature, form in _SIGNATURES.items() if head.startswith(signature)), "text")
 
 
-def _open_file(path: Path, wanted: Sequence[str], options: ReadOptions, piece_bytes: int | None, given: Path) -> Opened:
+def _open_file(path: Path, request: ReadRequest, partitioned: bool) -> Opened:
     form = _form(path)
     if form == "parquet":
         from foldwise.data.formats.parquet import open_parquet
 
-        return open_parquet(path.absolute(), given.is_dir(), piece_bytes)
+        return open_parquet(path.absolute(), partitioned, request.piece_bytes)
     if form == "workbook":
         from foldwise.data.formats.workbook import open_workbook
 
-        return open_workbook(path, wanted, options)
+        return open_workbook(path, request)
     from foldwise.data.formats.delimited import open_delimited
 
-    return open_delimited(path.absolute(), wanted, options, piece_bytes)
+    return open_delimited(path.absolute(), request)
 
 
-def _open_files(data: Any, wanted: Sequence[str], options: ReadOptions, piece_bytes: int | None) -> Source:
+def _open_files(data: str | os.PathLike[str], request: ReadRequest) -> Source:
     paths = _paths(data)
     forms = {_form(path).replace("gzip", "text") for path in paths}
     if len(paths) > 1 and forms not in ({"text"}, {"parquet"}):
-        raise FoldwiseError(f"The files in {str(data)!r} must be all Parquet or all CSV; pick some with a pattern.")
-    files = [_open_file(path, wanted, options, piece_bytes, Path(data)) for path in paths]
+        raise FoldwiseError("mixed_formats", path=str(data))
+    files = [_open_file(path, request, Path(data).is_dir()) for path in paths]
     first = files[0]
     for path, file in zip(paths[1:], files[1:], strict=True):
-        _align(file, first.columns, f"{path.name!r} and {paths[0].name!r}")
+        _align(file, first.columns, path, paths[0])
     pieces = [piece for file in files for piece in file.pieces]
     if len(paths) > 1 and forms == {"parquet"} and pieces:
         from foldwise.data.formats.parquet import share_types
 
         share_types(pieces)
-    what = repr(paths[0].name) + (f" and {len(paths) - 1:,} more files" if len(paths) > 1 else "")
-    skipped = dict.fromkeys(note for file in files for note in file.skipped)
-    others = set(first.columns) - set(wanted)
-    if twice := [name for name in wanted if f"{name}.1" in others]:
-        skipped[f"More than one column is named {listing(twice)}; the first is used."] = None
-    manner = f"Read {what}: {', '.join(first.inferred)}, {len(first.columns):,} columns."
-    size = sum(map(_file_size, paths))
-    pieces = pieces or [HeldPiece(first.columns, _no_rows(first.columns))]
+    skipped = list(dict.fromkeys(note for file in files for note in file.skipped))
+    others = set(first.columns) - set(request.wanted)
+    if twice := [name for name in request.wanted if f"{name}.1" in others]:
+        skipped.append(Message("repeated_column_name", names=twice))
+    kind, more = "read_files" if len(paths) > 1 else "read_file", len(paths) - 1
+    manner = Message(kind, file=paths[0].name, more=more, details=first.details, columns=len(first.columns))
+    columns, size = tuple(first.columns), sum(map(_file_size, paths))
+    pieces = pieces or [HeldPiece(columns, _no_rows(columns))]
     return Source(
-        tuple(first.columns), tuple(pieces), options, size, tuple(paths), (manner,), tuple(skipped), first.separator
+        columns, tuple(pieces), request.options, size, tuple(paths), (manner,), tuple(skipped), first.separator
     )
 
 
@@ -190,11 +195,11 @@ def _no_rows(columns: Sequence[str]) -> Any:
     return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
 
 
-def _align(file: Opened, columns: list[str], both: str) -> None:
-    """Gives a later file's pieces the first file's names and order."""
-    renamed = {own: name for name, own in matches(columns, file.columns).items()}
+def _align(file: Opened, columns: list[str], path: Path, first_path: Path) -> None:
+    """Gives a file's pieces the first file's names and order."""
+    renamed = {spelled: name for name, spelled in matches(columns, file.columns).items()}
     if odd := [*(set(columns) - set(renamed.values())), *(set(file.columns) - set(renamed))]:
-        raise FoldwiseError(f"{both} differ in the columns {listing(sorted(odd))}; all files must have the same.")
+        raise FoldwiseError("files_differ", file=path.name, first=first_path.name, names=sorted(odd))
     for piece in file.pieces:
         assert isinstance(piece, FilePiece)
         piece.columns, piece.order = columns, [renamed.get(name, name) for name in piece.order]

@@ -32,14 +32,23 @@ class TextFile:
     unquoted: bool  # known to hold no quote mark
 
     def read(self, start: int, stop: int) -> bytes:
-        with reading(self.origin, "text"), self.path.open("rb") as file:
+        with reading(self.origin), self.path.open("rb") as file:
             file.seek(start)
-            return file.read(stop - start)
+            data = file.read(stop - start)
+        if 0 in data:
+            raise FoldwiseError("binary_file", file=self.origin.name)
+        return data
+
+    def check_encoding(self, data: bytes) -> None:
+        try:
+            data.decode()
+        except UnicodeError as error:
+            raise FoldwiseError("wrong_encoding", file=self.origin.name, encoding=self.encoding) from error
 
 
 def as_utf8(path: Path, encoding: str | None) -> TextFile:
     """The file itself where it will do; else a temporary copy that lasts as long as the result does."""
-    with reading(path, "a whole gzip file", EOFError, zlib.error):
+    with reading(path, "damaged_gzip", EOFError, zlib.error):
         sample, unquoted = (b"", False) if encoding else _scan(path)
         encoding = _checked(encoding or _detect(path, sample))
         with _unpacked(path) as file:
@@ -53,20 +62,8 @@ def as_utf8(path: Path, encoding: str | None) -> TextFile:
             with os.fdopen(handle, "wb") as copy:
                 copy.writelines(part.encode() for part in _decoded(path, encoding))
         except UnicodeError as error:
-            raise wrong_encoding(text) from error
+            raise FoldwiseError("wrong_encoding", file=path.name, encoding=encoding) from error
         return text
-
-
-def wrong_encoding(text: TextFile) -> FoldwiseError:
-    return FoldwiseError(
-        f"{text.origin.name!r} is not all {text.encoding} text; name its encoding with --encoding, or save it again."
-    )
-
-
-def not_a_table(path: Path) -> FoldwiseError:
-    return FoldwiseError(
-        f"{path.name!r} holds NUL bytes or other binary data; save the table as CSV, Parquet, xlsx or xls."
-    )
 
 
 def _remove(path: Path, owner: int) -> None:
@@ -78,7 +75,7 @@ def _checked(encoding: str) -> str:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError):
-        raise FoldwiseError(f"Unknown encoding {encoding!r}; try utf-8, utf-16, gb18030, big5 or cp1252.") from None
+        raise FoldwiseError("unknown_encoding", encoding=encoding) from None
     return codecs.lookup(encoding).name
 
 
@@ -93,7 +90,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
     with _unpacked(path) as file:
         while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
             if isinstance(file, gzip.GzipFile):
-                limits.check(file.tell(), most, repr(path.name), "bytes once unpacked", "unpack it first")
+                limits.enforce(file.tell(), most, "large_gzip", file=path.name)
             yield chunk
 
 
@@ -126,5 +123,5 @@ def _detect(path: Path, sample: bytes) -> str:
 
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
     if encoding is None:
-        raise not_a_table(path)
+        raise FoldwiseError("binary_file", file=path.name)
     return encoding

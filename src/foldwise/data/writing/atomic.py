@@ -18,7 +18,7 @@ def refuse_overwrite(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) ->
     sources = [path for path in map(Path, inputs) if path.exists()]
     for output in map(Path, outputs):
         if output.exists() and any(output.samefile(source) for source in sources):
-            raise FoldwiseError(f"The output {str(output)!r} is also an input; choose another with --out.")
+            raise FoldwiseError("output_is_input", path=str(output))
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
@@ -43,7 +43,7 @@ def _staged(paths: Sequence[PathLike]) -> Iterator[list[Path]]:
     try:
         for target in targets:
             if target.exists() and not target.is_file():
-                raise FoldwiseError(f"Cannot write {str(target)!r}: it is not a file; choose another with --out.")
+                raise FoldwiseError("output_not_a_file", path=str(target))
             new_folders.update(folder for folder in target.parents if not folder.exists())
             target.parent.mkdir(parents=True, exist_ok=True)
         yield drafts
@@ -56,14 +56,15 @@ def _staged(paths: Sequence[PathLike]) -> Iterator[list[Path]]:
             for draft, target in zip(drafts, targets, strict=True):
                 draft.replace(target)
     except OSError as error:
-        place = os.path.commonpath(targets)
-        raise FoldwiseError(f"Cannot write {place!r}: {error.strerror or error}; nothing was changed.") from error
+        raise FoldwiseError(
+            "cannot_write", path=os.path.commonpath(targets), reason=error.strerror or str(error)
+        ) from error
     finally:
         for draft in drafts:
             with suppress(OSError):
                 draft.unlink()
         for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):  # only an empty one can go
+            with suppress(OSError):  # a folder that is not empty stays
                 folder.rmdir()
 
 

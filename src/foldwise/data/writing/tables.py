@@ -27,7 +27,7 @@ def write_frames(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
             try:
                 _write_csv_rows(frames, spool)
             except OSError as error:
-                raise FoldwiseError(f"Cannot use the temporary folder: {error.strerror}; pass --out.") from error
+                raise FoldwiseError("cannot_spool", reason=error.strerror) from error
             spool.seek(0)
             sys.stdout.flush()
             shutil.copyfileobj(spool, sys.stdout.buffer)
@@ -36,15 +36,14 @@ def write_frames(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
     writer = writers.get(Path(path).suffix.lower())
     if writer is None:
-        raise FoldwiseError(f"Cannot tell the format of {str(path)!r}; end its name with .csv, .parquet or .xlsx.")
+        raise FoldwiseError("unknown_table_format", path=str(path))
     with replacing(path) as draft:
         writer(frames, draft)
 
 
-def _inert(texts: pl.Series) -> pl.Series:
+def _escape_formulas(texts: pl.Series) -> pl.Series:
     """With an apostrophe before text that a spreadsheet would run. A signed number is no formula."""
-    risky = texts.str.contains(_FORMULA).arg_true()
-    if not len(risky):
+    if texts.dtype != pl.String or not len(risky := texts.str.contains(_FORMULA).arg_true()):
         return texts
     suspects = texts.gather(risky)
     words = suspects.cast(pl.Float64, strict=False).is_null().arg_true()
@@ -52,10 +51,10 @@ def _inert(texts: pl.Series) -> pl.Series:
     return texts.clone().scatter(risky.gather(words), "'" + suspects.gather(words)) if len(words) else texts
 
 
-def _flat(column: pl.Series) -> pl.Series:
+def _spreadsheet_type(column: pl.Series) -> pl.Series:
     """As text, if a cell of a spreadsheet has no such type."""
     if column.dtype in (pl.Date, pl.Datetime) and (column.cast(pl.Date).cast(pl.Int64).abs() > _LAST_DAY).any():
-        raise FoldwiseError(f"Column {column.name!r} has a date that no calendar holds; correct it, or write .parquet.")
+        raise FoldwiseError("unwritable_date", name=column.name)
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()], pl.String)
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
@@ -65,9 +64,9 @@ def _write_csv_rows(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> bool:
     """Whether all that was written is ASCII."""
     plain = True
     for number, frame in enumerate(frames):
-        parts = [pl.DataFrame([_inert(c) if c.dtype == pl.String else c for c in map(_flat, frame)])]
+        parts = [pl.DataFrame([_escape_formulas(_spreadsheet_type(column)) for column in frame])]
         if number == 0:
-            parts.insert(0, _inert(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose())
+            parts.insert(0, _escape_formulas(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose())
         for part in parts:
             for rows in part.iter_slices(max(1, 2_000_000 // max(1, part.width))):
                 content = rows.write_csv(include_header=False).encode()
@@ -120,18 +119,18 @@ def _write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 
 def _excel_rows(frames: Iterable[pl.DataFrame]) -> Iterator[Iterable[object]]:
-    rows, remedy = 0, "write .csv or .parquet, since Excel holds no more"
+    rows = 0
     for number, frame in enumerate(frames):
         rows += frame.height
-        limits.check(rows, limits.EXCEL_ROWS, "The output", "rows", remedy)
-        limits.check(frame.width, limits.EXCEL_COLUMNS, "The output", "columns", remedy)
+        limits.enforce(rows, limits.EXCEL_ROWS, "excel_rows")
+        limits.enforce(frame.width, limits.EXCEL_COLUMNS, "excel_columns")
         if number == 0:
             yield frame.columns
-        columns = [_for_excel(_flat(column)) for column in frame]
+        columns = [_for_excel(_spreadsheet_type(column)) for column in frame]
         for column in columns:
             if column.dtype == pl.String:
                 longest = column.str.len_chars().fill_null(0).to_numpy().max(initial=0)
-                limits.check(longest, limits.EXCEL_CELL, f"A cell of column {column.name!r}", "characters", remedy)
+                limits.enforce(longest, limits.EXCEL_CELL, "excel_cell", name=column.name)
         yield from pl.DataFrame(columns).iter_rows()
 
 
