@@ -1,9 +1,7 @@
 """`foldwise bins`: bin tables, and the same bins as a config file or a table."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import tomli_w
@@ -15,10 +13,11 @@ from foldwise.data.inference.training import load_training
 from foldwise.data.writing.atomic import refuse_overwrite, write_files
 from foldwise.data.writing.tables import write_frames
 from foldwise.errors import FoldwiseError
+from foldwise.messages.message import Message
 from foldwise.metrics.positive import positive_class
 from foldwise.prepare.binning.rule import BinRule
 from foldwise.settings.options import Options
-from foldwise.study.bins import BinnedColumn, bin_columns
+from foldwise.study.bins import BinnedColumn, BinTables, bin_columns
 from foldwise.study.columns import shortened
 from foldwise.study.progress import Progress
 
@@ -32,11 +31,11 @@ _HEADING = """\
 
 def bins(
     data: str, rule: BinRule, options: Options, out: Path | None, inputs: Sequence[Path], progress: Progress
-) -> dict[str, Any]:
+) -> BinTables:
     if out and out.suffix.lower() not in (".toml", ".csv", ".xlsx", ".parquet"):
         raise FoldwiseError("bad_bins_format", path=str(out))
     with backend(data, options) as where:
-        progress.begin("Binning")
+        progress.begin(Message("binning_stage"))
         source, roles = open_for_training(data, options, where)
         refuse_overwrite([out] if out else [], [*inputs, *source.paths])
         training = load_training(source, roles, where.place)
@@ -51,7 +50,7 @@ def bins(
         write_frames([pl.DataFrame(rows, infer_schema_length=None)], out)
     for column in result.columns:  # a file has the whole labels, but a terminal has less room
         column.bins[:] = [row | {"bin": shortened(row["bin"])} for row in column.bins]
-    return asdict(result)
+    return result
 
 
 def _as_config(column: BinnedColumn) -> str:

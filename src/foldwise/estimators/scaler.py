@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from foldwise.blocks.threads import in_parallel
 from foldwise.core.table import Numbers
-from foldwise.data.parsing.numbers import infinite_number
 from foldwise.errors import FoldwiseError
 from foldwise.estimators.inputs import CheckedInput, read_features, read_sample_weight
 from foldwise.prepare.scaling import Moments, Scaling, centre_and_spread, moments
@@ -194,7 +193,7 @@ def _bands(matrix: np.ndarray) -> list[slice]:
 
 def _refuse_infinite(infinite: np.ndarray, features: CheckedInput) -> None:
     if infinite.any():
-        raise infinite_number(str(features.keys[infinite.argmax()]))
+        raise FoldwiseError("infinite_in_column", name=str(features.keys[infinite.argmax()]))
 
 
 def _as_matrix(features: CheckedInput) -> np.ndarray:

@@ -72,7 +72,6 @@ TEMPLATES: dict[str, Template] = {
     "no_positives_tested": "The tested rows hold no {label!r}, so no threshold can be set; "
     "if the latest labels are not final yet, leave those rows out.",
     "score_undefined": "The score is undefined on every fold.",
-    "library_error": "{text}",
     "table_of_counts": "This is a table of counts, so each line stands for as many rows as {name!r} says.",
     "counts_split_coarsely": "{note} Up to {rows:,.0f} rows were split as one, so the intervals are wider than they "
     "need be.",
@@ -100,8 +99,6 @@ TEMPLATES: dict[str, Template] = {
     "needs_matplotlib": "Plotting needs matplotlib; install it, or the extra foldwise[plot].",
     "positive_not_a_label": "The positive class {given!r} is not one of the labels; {suggestion}",
     "confidence_out_of_range": "The confidence must be between 0 and 1, such as 0.9, not {given:g}.",
-    "recall_metric": "recall",
-    "precision_metric": "precision",
     "perfection_unprovable": "No number of rows can prove a {metric} of 100%; ask for less.",
     "precision_out_of_reach": "The model does not reach that precision, so more rows alone are unlikely to help; "
     "ask for less.",
@@ -154,5 +151,6 @@ TEMPLATES: dict[str, Template] = {
     "range_needs_minmax": "z-scores have no fixed range; set method='minmax' to use feature_range.",
     "with_mean_needs_zscore": "Min-max scaling always subtracts the minimum; set method='zscore' to use with_mean.",
     "too_wide_to_scale": "Column {name!r} has values too far apart to scale; correct or clip them.",
+    "binning_stage": "Binning",
     "bad_bins_format": "Cannot tell the format of {path!r}; end its name with .toml, .csv, .xlsx or .parquet.",
 }

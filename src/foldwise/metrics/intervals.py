@@ -57,7 +57,7 @@ def estimate(
         return _metrics(matrix - pooled.confusion[bucket], loss - pooled.losses[bucket], rankings, positive)
 
     used = np.flatnonzero(pooled.confusion.any(axis=(1, 2)))
-    left_out = [without(bucket) for bucket in used]
+    left_out = [without(bucket) for bucket in used.tolist()]
     reuse = _REUSE if len(outcomes) > 1 else 1.0
     reach = float(stdtrit(max(len(used) - 1, 1), 0.975))
     most = _most_rows(matrix * independence[:, None], positive)

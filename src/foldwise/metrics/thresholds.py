@@ -55,7 +55,7 @@ def _merit(goal: Goal, ranking: Ranking) -> np.ndarray:
 
 
 def _shortfall(goal: Goal, confidence: float, promise: Promise, positives: float) -> Message:
-    metric, needed = Message("recall_metric" if goal.kind == "recall" else "precision_metric"), promise.positives_needed
+    metric, needed = Message("name_recall" if goal.kind == "recall" else "name_precision"), promise.positives_needed
     if goal.value == 1:
         remedy = Message("perfection_unprovable", metric=metric)
     elif needed is None:

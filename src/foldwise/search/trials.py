@@ -97,9 +97,7 @@ def run(branch: Branch, candidates: list[Candidate], scorer: FoldScorer, toleran
                 trials.append(scorer.trial(path[0], None, branch.estimator(model))[0])
         except (ValueError, TypeError, ArithmeticError) as error:
             done = {trial.candidate for trial in trials}
-            note = (
-                error.message if isinstance(error, FoldwiseError) else Message("library_error", text=str(error).strip())
-            )
+            note = error.message if isinstance(error, FoldwiseError) else Message("as_written", text=str(error).strip())
             trials += [Trial(candidate, candidate.C, "failed", note) for candidate in path if candidate not in done]
     return trials
 

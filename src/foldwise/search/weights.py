@@ -5,14 +5,13 @@ Penalties, least sizes of bins and tests of significance all read a weight of 1 
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from foldwise.core.table import Label, Rows
+from foldwise.data.inference.labelled import Labelled
 from foldwise.data.inference.passes import TargetColumn, class_weights
 from foldwise.data.inference.training import Training
-from foldwise.data.parsing.apply import Labelled
 from foldwise.messages.message import Message
 from foldwise.search.frequencies import Expansion, lists_cells
 from foldwise.search.grid import Candidate, Grid
@@ -41,11 +40,6 @@ class Weighting:
     def is_weighted(self) -> bool:
         """Whether sums of the weights are something other than numbers of rows."""
         return self.column is not None and not self.is_counts
-
-    def described(self) -> dict[str, Any] | None:
-        if self.column is None:
-            return None
-        return {"column": self.column, "are_counts": self.is_counts, "class_totals": self.class_totals}
 
     def notes(self) -> list[Message]:
         if self.expansion is None:
