@@ -23,8 +23,8 @@ def splits_of(frame, group=None, time=None, piece_bytes=None, **how):
     found = review(listed, as_given(listed), Checks())
     data, plan = schedule(found.training, found.dependence, 1, Splitting(**how))
     parts = np.empty(len(frame), int)
-    for order, own in data.blocks.each(lambda block: (block.order, block.parts)):
-        parts[order] = own
+    for order, in_block in data.blocks.each(lambda block: (block.order, block.parts)):
+        parts[order] = in_block
 
     def rows(folds):
         return [
@@ -32,7 +32,7 @@ def splits_of(frame, group=None, time=None, piece_bytes=None, **how):
             for train, test in zip(folds.train, folds.test, strict=True)
         ]
 
-    return plan, rows(plan.outer), [rows(one) for one in plan.inner], rows(plan.final)
+    return plan, rows(plan.outer), [rows(folds) for folds in plan.inner], rows(plan.final)
 
 
 def every_split(outer, inner, final):
@@ -46,9 +46,9 @@ def test_folds_are_stratified_and_inner_folds_stay_inside_the_outer_training_row
     for splits in (outer, final):
         assert sorted(np.concatenate([test for _, test in splits])) == list(range(300))
         assert np.ptp([frame["bad"].iloc[test].sum() for _, test in splits]) <= 1
-    for (train, _), own in zip(outer, inner, strict=True):
-        assert sorted(np.concatenate([test for _, test in own])) == list(train)
-        assert all(set(part) <= set(train) for part, _ in own)
+    for (train, _), folds in zip(outer, inner, strict=True):
+        assert sorted(np.concatenate([test for _, test in folds])) == list(train)
+        assert all(set(part) <= set(train) for part, _ in folds)
 
 
 @given(customers=st.integers(4, 40), seed=st.integers(0, 100), holdout=st.sampled_from([None, 0.3]))

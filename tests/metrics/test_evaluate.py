@@ -77,8 +77,8 @@ def test_multiclass_scores_equal_scikit_learn(sample):
     assert result.log_loss == approx(metrics.log_loss(truth, scores, sample_weight=weights))
     assert result.brier == approx(metrics.brier_score_loss(truth, scores, sample_weight=weights))
     assert result.f1 == result.macro.f1
-    one = fw.evaluate(truth, predicted, scores, sample_weight=weights, positive=2)
-    assert one.roc_auc == approx(metrics.roc_auc_score(truth == 2, scores[:, 2], sample_weight=weights))
+    for_class = fw.evaluate(truth, predicted, scores, sample_weight=weights, positive=2)
+    assert for_class.roc_auc == approx(metrics.roc_auc_score(truth == 2, scores[:, 2], sample_weight=weights))
 
 
 def test_textbook_class_report():

@@ -35,7 +35,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::foldwise.FoldwiseWarning")
 def test_check_estimator(estimator):
     results = estimator_checks.check_estimator(estimator, on_skip=None, on_fail=None)
     assert len(results) > 40
-    assert {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"} == {}
+    assert {check["check_name"]: check["exception"] for check in results if check["status"] == "failed"} == {}
 
 
 @pytest.mark.parametrize("estimator", [fw.Scaler(), fw.Binner(output="onehot"), fw.Encoder(columns=[0])], ids=repr)
