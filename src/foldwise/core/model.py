@@ -149,12 +149,10 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
 
     def log_odds_of(self, row: Mapping[str, Any]) -> np.ndarray:
         """The same for one parsed row of floats, levels and text."""
-        derived = {
-            name: float(date_part(row[source.column], source.part)) if source.part else row[source.column]
-            for name, source in self.inputs.items()
-            if source.column in row
-        }
-        values = {**row, **derived}
+        values = dict(row)
+        for name, source in self.inputs.items():
+            value: Any = row.get(source.column, np.nan)  # absent if no term reads this input
+            values[name] = float(date_part(value, source.part)) if source.part else value
         effects = [term.effect_of(term.pick(values)) for term in self.terms]
         totals = [sum(output) for output in zip(self.intercept.tolist(), *effects, strict=True)]
         return self._in_whole_points(np.array([totals]))

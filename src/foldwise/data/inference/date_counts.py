@@ -14,7 +14,7 @@ _WINDOWS = [(number_format, *number_format.window) for number_format in FORMATS.
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram:
+class HourHistogram:
     """The numbers that are dates in one format, counted by the hour."""
 
     hours: np.ndarray  # since 1970: distinct and sorted
@@ -22,10 +22,10 @@ class Histogram:
     rounded: int  # numbers that are round as amounts are: to the cent, or to a thousand
     on_clock: int  # numbers that are round as times are: to the second of a day, or to the minute
 
-    def __add__(self, other: Histogram) -> Histogram:
+    def __add__(self, other: HourHistogram) -> HourHistogram:
         hours, positions = np.unique(np.concatenate([self.hours, other.hours]), return_inverse=True)
         counts = np.bincount(positions, np.concatenate([self.counts, other.counts])).astype(np.int64)
-        return Histogram(hours, counts, self.rounded + other.rounded, self.on_clock + other.on_clock)
+        return HourHistogram(hours, counts, self.rounded + other.rounded, self.on_clock + other.on_clock)
 
     @property
     def rows(self) -> int:
@@ -36,7 +36,7 @@ class Histogram:
 class DateCounts:
     """How a column's numbers would read as dates. Past `MOST_OUTSIDERS` nothing more is counted."""
 
-    histograms: dict[NumberFormat, Histogram] = field(default_factory=dict)
+    histograms: dict[NumberFormat, HourHistogram] = field(default_factory=dict)
     sentinels: int = 0
     outsiders: int = 0  # numbers that are in no format's window, and are no sentinels
 
@@ -82,14 +82,14 @@ def _count_run(values: np.ndarray, spare_outsiders: int) -> DateCounts:
     return DateCounts(histograms, len(values) - len(real), outsiders)
 
 
-def _histogram(values: np.ndarray, number_format: NumberFormat) -> Histogram:
+def _histogram(values: np.ndarray, number_format: NumberFormat) -> HourHistogram:
     days = number_format.days(values)
     seconds = days[~np.isnan(days)] * DAY_SECONDS
     hours, counts = np.unique((np.rint(seconds) // 3600).astype(np.int64), return_counts=True)
     if number_format == SERIALS:
         timed = seconds[values != np.floor(values)]
-        return Histogram(hours, counts, _multiples(timed, DAY_SECONDS / 100), _multiples(timed, 1))
-    return Histogram(hours, counts, _multiples(seconds, 1000), _multiples(seconds, 60))
+        return HourHistogram(hours, counts, _multiples(timed, DAY_SECONDS / 100), _multiples(timed, 1))
+    return HourHistogram(hours, counts, _multiples(seconds, 1000), _multiples(seconds, 60))
 
 
 def _multiples(seconds: np.ndarray, step: float) -> int:

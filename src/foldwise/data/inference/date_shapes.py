@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from foldwise.data.inference.date_counts import Histogram
+from foldwise.data.inference.date_counts import HourHistogram
 from foldwise.data.parsing.numeric_dates import MONTHS, SERIALS, Digits, NumberFormat, months_of
 
 _NEARLY_ALL = 0.95
@@ -16,7 +16,7 @@ _ENOUGH_ROWS = 100  # with fewer, a bell's tail is often missing
 _ENOUGH_PAIRS = 20
 
 
-def date_shape(number_format: NumberFormat, histogram: Histogram) -> str | None:
+def date_shape(number_format: NumberFormat, histogram: HourHistogram) -> str | None:
     """What shows that these numbers are dates, as the kind of a message. None if nothing does."""
     days = np.unique(histogram.hours // 24)
     if isinstance(number_format, Digits):
@@ -57,7 +57,7 @@ def _calendar_pattern(days: np.ndarray) -> str | None:
     return next((name for name, fits, enough in patterns if len(days) >= enough and fits.mean() >= _NEARLY_ALL), None)
 
 
-def _central_counts(histogram: Histogram, hours: int) -> np.ndarray:
+def _central_counts(histogram: HourHistogram, hours: int) -> np.ndarray:
     """Rows in each period of so many hours, without the outliers and the two end periods, where a cap piles rows up."""
     periods = histogram.hours // hours
     trimmed = histogram.rows // 200

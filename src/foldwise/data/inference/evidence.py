@@ -89,7 +89,7 @@ def _examine_texts(column: RawTexts) -> Evidence:
     if column.plain_words is not None:
         return Evidence(signs=signs, strays=_first_few(column.plain_words.values()))
     by_point, by_comma = column.readings
-    values = np.where(np.isnan(by_point), by_comma, by_point)
+    values: np.ndarray = np.where(np.isnan(by_point), by_comma, by_point)
     number = ~np.isnan(values)
     strays = column.tidied.filter(~number & ~column.gaps).unique().bottom_k(MOST_STRAYS).to_list()
     if not number.any():

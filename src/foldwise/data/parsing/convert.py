@@ -83,7 +83,7 @@ def _from_texts(cells: RawTable, column: RawTexts, reading: Reading) -> np.ndarr
     preferred, other = column.readings[:: -1 if schema.decimal == "," else 1]
     values: np.ndarray = np.where(np.isnan(preferred), other, preferred)
     if schema.kind == "date":
-        days = column.date_readings.days[("dmy", "mdy", "ymd").index(schema.date_order or "dmy")]
+        days: np.ndarray = column.date_readings.days[("dmy", "mdy", "ymd").index(schema.date_order or "dmy")]
         days = days - column.date_readings.utc_offsets if reading.utc else days
         values = np.where(np.isnan(days), number_days(values, schema.date_format), days)
     elif column.declared:  # a column of the boolean type

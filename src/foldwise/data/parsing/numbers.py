@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError
-
 if TYPE_CHECKING:
     import polars as pl
 
@@ -116,7 +114,3 @@ def column_readings(texts: pl.Series) -> np.ndarray:
 def is_whole(values: np.ndarray) -> bool:
     """Whether no value has a fraction. The first few usually settle it."""
     return values.dtype.kind != "f" or not any((part > np.floor(part)).any() for part in (values[:32], values))
-
-
-def infinite_number(column: str) -> FoldwiseError:  # TEMPORARY: raise FoldwiseError("infinite_in_column", name=...)
-    return FoldwiseError("infinite_in_column", name=column)
