@@ -78,7 +78,7 @@ def test_a_typed_time_with_a_zone_is_read_on_its_own_clock(model):
 def test_parts_agree_with_the_calendar():
     moments = pd.date_range("1965-01-01", "2040-01-01", freq="101h")
     days = ((moments - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()
-    expected = {"hour": moments.hour, "weekday": moments.weekday + 1, "day": moments.day, "month": moments.month}
+    expected = {"hour": moments.hour, "weekday": moments.day_of_week + 1, "day": moments.day, "month": moments.month}
     for part, values in expected.items():
         np.testing.assert_array_equal(date_part(days, part), values)
 

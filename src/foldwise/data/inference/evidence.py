@@ -88,7 +88,7 @@ def _examine_texts(column: RawTexts) -> Evidence:
     signs = {"declared": ""} if column.declared else {}
     if column.plain_words is not None:
         return Evidence(signs=signs, strays=_first_few(column.plain_words.values()))
-    by_point, by_comma = column.readings
+    by_point, by_comma = column.readings[0], column.readings[1]
     values: np.ndarray = np.where(np.isnan(by_point), by_comma, by_point)
     number = ~np.isnan(values)
     strays = column.tidied.filter(~number & ~column.gaps).unique().bottom_k(MOST_STRAYS).to_list()

@@ -80,10 +80,10 @@ def _dates_from_numbers(cells: RawTable, values: np.ndarray, reading: Reading) -
 
 def _from_texts(cells: RawTable, column: RawTexts, reading: Reading) -> np.ndarray:
     schema = reading.schema
-    preferred, other = column.readings[:: -1 if schema.decimal == "," else 1]
-    values: np.ndarray = np.where(np.isnan(preferred), other, preferred)
+    readings = column.readings[:: -1 if schema.decimal == "," else 1]
+    values: np.ndarray = np.where(np.isnan(readings[0]), readings[1], readings[0])
     if schema.kind == "date":
-        days: np.ndarray = column.date_readings.days[("dmy", "mdy", "ymd").index(schema.date_order or "dmy")]
+        days = column.date_readings.days[("dmy", "mdy", "ymd").index(schema.date_order or "dmy")]
         days = days - column.date_readings.utc_offsets if reading.utc else days
         values = np.where(np.isnan(days), number_days(values, schema.date_format), days)
     elif column.declared:  # a column of the boolean type
