@@ -105,6 +105,7 @@ def drift_status(shift: Shift, result: Result) -> Verdict:
 
 def outcomes(result: Result) -> dict[str, float]:
     """The confusion matrix as the positive class against the rest."""
+    assert result.positive is not None
     matrix, at = result.confusion, result.classes.index(result.positive)
     others = matrix[:at] + matrix[at + 1 :]
     return {

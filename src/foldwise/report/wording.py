@@ -55,6 +55,7 @@ def size_in_words(result: Result) -> Message:
 
 
 def positive_rate(result: Result) -> float | None:
+    assert result.positive is not None
     totals = result.weights.class_totals if result.weights else result.class_rows
     return totals[result.classes.index(result.positive)] / sum(totals) if sum(totals) else None
 

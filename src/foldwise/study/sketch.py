@@ -35,6 +35,11 @@ class _Sample(NamedTuple):
     checksum: int
     votes: int  # 64 bits for all the labels together; each is the majority of one bit of the rows' salted hashes
 
+    @property
+    def seen_once(self) -> float:
+        """The share of rows whose inputs no other row has."""
+        return np.count_nonzero(self.repeats == 1) / max(self.repeats.sum(), 1)
+
     @classmethod
     def below(cls, cutoff: int, smallest: Smallest) -> "_Sample":
         in_range = smallest.keys < np.uint64(cutoff)
@@ -55,8 +60,9 @@ def sketch_rows(blocks: Blocks[Rows], columns: Collection[str], is_counts: bool)
     bits = np.zeros(8 * 12 * (_BYTES_PER_ROW * len(sample.inputs) // 12 + 10), bool)
     bits[sample.inputs % np.uint64(len(bits))] = True
     bits ^= uniform(np.arange(len(bits), dtype=np.uint64) ^ sample.secret) < _FLIPPED
-    seen_once = round(np.count_nonzero(sample.repeats == 1) / max(sample.repeats.sum(), 1), 3)
-    content = _HEADER.pack(cutoff, seen_once, sample.checksum, sample.votes) + np.packbits(bits).tobytes()
+    content = (
+        _HEADER.pack(cutoff, round(sample.seen_once, 3), sample.checksum, sample.votes) + np.packbits(bits).tobytes()
+    )
     border = 2 * len(content) // 3  # a RowSketch holds its bytes in two fields, the first twice as long
     return RowSketch(content[:border], content[border:], smallest.is_complete)
 
@@ -79,9 +85,9 @@ def training_share(sketch: RowSketch, blocks: Blocks[Rows], columns: Collection[
         return 0.0
     known = (weights @ bits[sample.inputs % np.uint64(len(bits))] - chance) / (1 - _FLIPPED - chance)
     # By Good and Turing's estimate, a new row is unlike every training row as often as a training row was seen once.
-    share = 1 - (1 - known) / seen_once
+    share = 1 - max(1 - known, 0) / seen_once
     flip_variance = chance * (1 - chance) * (weights @ weights) / (1 - _FLIPPED - chance) ** 2
     error = np.sqrt(flip_variance + seen_once * (1 - seen_once) / rows) / seen_once
-    # Where rows often coincide, a drift towards the common ones raises the matches too, so the bar is higher.
-    least = max(_LEAST_SHARE, _STANDARD_ERRORS * error, (1 - seen_once) / 2)
-    return float(min(share, 1.0)) if share > least else 0.0
+    # Where rows often coincide in either table, a drift towards the common ones adds matches too, so the bar is higher.
+    least = max(_LEAST_SHARE, _STANDARD_ERRORS * error, (1 - min(seen_once, sample.seen_once)) / 2)
+    return float(share) if share > least else 0.0
