@@ -159,15 +159,7 @@ def bins(
 
         rule = BinRule(method, bins, min_share, trend=trend)  # type: ignore[arg-type]
         result = run(data, rule, options, out, [config] if config else [], progress)
-    show(*bin_tables(_typed(result)))
-
-
-def _typed(result: Any) -> Any:  # TEMPORARY: until api.bins returns its BinTables as they are
-    from types import SimpleNamespace as Fields
-
-    if not isinstance(result, dict):
-        return result
-    return Fields(**result | {key: [Fields(**column) for column in result[key]] for key in ("columns", "left_out")})
+    show(*bin_tables(result))
 
 
 @app.command()
