@@ -23,10 +23,14 @@ LEAKS = {
     "filled for the good": {"fee": np.where(~BAD & (CHANCE < 0.5), AMOUNT, np.nan)},
     "flags that cover a class": {f"flag_{at}": BAD & ((CHANCE * 12).astype(int) == at) for at in range(12)},
     "another model's score": {"score": np.where(BAD, 1 - CHANCE / 50, CHANCE / 1000)},
+    "one level of a status": {"status": np.where(BAD & (CHANCE < 0.5), "written off", RNG.choice(list("abc"), 3000))},
+    "a stand-in value": {"score": np.where(BAD & (CHANCE < 0.6), -999, AMOUNT)},
+    "wiped, among a few other gaps": {"balance": np.where(np.where(BAD, CHANCE < 0.9, CHANCE < 0.025), np.nan, AMOUNT)},
     "a status": {"status": np.where(BAD, "written off", np.where(CHANCE < 0.5, "open", "repaid"))},
 }
 HONEST = {
     "separates well": {"gauge": 5 * BAD + RNG.normal(size=3000)},
+    "a flag that protects": {"long_contract": ~BAD & (CHANCE < 0.4)},
     "a strong rare flag": {"alert": np.where(BAD, CHANCE < 0.2, CHANCE < 0.01)},
     "gaps that carry signal": {"debt": np.where(np.where(BAD, CHANCE < 0.7, CHANCE < 0.1), np.nan, AMOUNT)},
     "two columns that are mostly equal": {"asked": AMOUNT, "lent": np.where(CHANCE < 0.1 + 0.1 * BAD, 1.0, AMOUNT)},

@@ -13,7 +13,7 @@ from foldwise.checks.likeness import crossed, label_likeness
 from foldwise.checks.sample import RowSample, SampledColumn
 from foldwise.core.table import Categories, Numbers, Rows, Table, level_text
 
-_LEAST_LEVELS = 13  # fewer get a bin each anyway
+_LEAST_LEVELS = 20  # fewer get a step each anyway
 _MOST_LEVELS = 100_000
 
 

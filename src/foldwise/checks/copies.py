@@ -71,8 +71,8 @@ def find_copies(blocks: Blocks[Rows], rows: int) -> tuple[int, np.ndarray] | Non
         return None
     log_chance = np.full(len(repeated), np.log(len(distinct)))
     for column in values[firsts].T:
-        ordered, own = np.sort(column), column[repeated]
-        log_chance += np.log((ordered.searchsorted(own, "right") - ordered.searchsorted(own)) / len(distinct))
+        ordered, cells = np.sort(column), column[repeated]
+        log_chance += np.log((ordered.searchsorted(cells, "right") - ordered.searchsorted(cells)) / len(distinct))
     is_mixed = np.bincount(pattern, labels != label_of[pattern])[repeated] > 0
     is_copy = (log_chance < np.log(_CHANCE)) & ~is_mixed
     if _mostly_chance(is_mixed, label_of) or not is_copy.any():

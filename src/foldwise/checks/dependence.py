@@ -16,6 +16,7 @@ from foldwise.checks.sample import RowSample
 from foldwise.checks.trend import can_test_forward, event_dates, shows_trend
 from foldwise.checks.units import ByContent, Excepting, ExceptingClasses, UnitRule, by_group, each_row
 from foldwise.core.table import Numbers, Rows
+from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.training import Training
 
 UnitKind = Literal["rows", "given", "copies", "key", "fingerprint", "clumps", "stretches"]
@@ -86,7 +87,7 @@ def find_dependence(training: Training, sample: RowSample, given: Dependence) ->
             found = replace(found, units=_in_stretches(stretches, found.units, sample, keys))
             keys = sample.units(training.blocks, found.units.rule)
     if found.time is None:
-        dropped = {column.name for column in training.columns if column.reason == "dropped"}
+        dropped = {column.name for column in training.columns if column.reason == Reason.DROPPED}
         trends = (date for date in dates if date.name not in dropped and can_test_forward(date, sample.labels))
         if trend := next((date for date in trends if shows_trend(date, sample.labels, as_codes(keys))), None):
             found = replace(found, time=trend.name, is_trend=True)
@@ -125,6 +126,6 @@ def _find_units(training: Training, sample: RowSample, found: Dependence) -> tup
 def _in_stretches(stretches: Stretches, units: Units, sample: RowSample, keys: np.ndarray) -> Units:
     if units.kind != "rows":
         distinct, firsts = np.unique(keys, return_index=True)
-        own = stretches.at(positions(sample, stretches.date)[firsts], sample.labels[firsts])
-        stretches = replace(stretches, unit_keys=units.rule, units=distinct, unit_stretches=own)
+        first_stretches = stretches.at(positions(sample, stretches.date)[firsts], sample.labels[firsts])
+        stretches = replace(stretches, unit_keys=units.rule, units=distinct, unit_stretches=first_stretches)
     return Units("stretches", stretches, stretches.date, tuple(stretches.columns), units)

@@ -13,7 +13,7 @@ from foldwise.checks.likeness import Likeness, crossed, label_likeness, pair_cou
 from foldwise.checks.sample import RowSample, SampledColumn
 from foldwise.core.hashing import mix
 
-_LEAST_LEVELS, _MANY_LEVELS = 12, 30
+_FEWEST_LEVELS, _LEAST_LEVELS, _MANY_LEVELS = 5, 12, 30
 _FEW_ROWS = 30  # to a level
 _LEARNABLE_ROWS = 15  # to a level; with fewer, a level's own weight only recalls its labels
 _SURE, _LIKELY = 4.5, 2.5  # standard errors; the second is enough where other columns plainly follow the key
@@ -54,7 +54,7 @@ def is_fixed_trait(column: SampledColumn, sample: RowSample) -> bool:
 
 def _levels(column: SampledColumn, sample: RowSample) -> np.ndarray | None:
     """Each row's level, or -1 for none. None if too few rows share a level for the column to be a key."""
-    if np.count_nonzero(column.sizes > 1) < _LEAST_LEVELS:
+    if np.count_nonzero(column.sizes > 1) < _FEWEST_LEVELS:
         return None
     is_level, rows = ~crowded(column.sizes), len(sample)
     repeated = column.sizes @ (is_level & (column.sizes > 1))
@@ -112,25 +112,40 @@ def _as_key(sample: RowSample, column: SampledColumn, codes: np.ndarray, likenes
         return None
     others, is_named = [other for other in sample.inputs if other is not column], _is_named(column)
     following = _following(others, column, codes)
-    # A follower counts for more the less likely it is to agree by chance.
-    surprises = np.array([-np.log(max(other.agreement, 0.05)) for other in others])
-    is_followed = surprises @ (following > (0.7 if is_named else 0.8)) >= 5
-    sizes = np.bincount(codes + 1)[1:]
-    sizes, size, most = sizes[sizes > 0], sample.rows_per_group(codes), following.max(initial=0.0)
+    sizes, size, most = np.bincount(codes + 1)[1:], sample.rows_per_group(codes), following.max(initial=0.0)
+    sizes, comes_and_goes = sizes[sizes > 0], _comes_and_goes(sample, codes, column)
     # Rows that fall into levels at random give the levels unequal sizes; a panel gives each the same.
-    is_panel = sample.is_whole_table and sizes.var() < 0.3 * sizes.mean() and size <= _FEW_ROWS
-    comes_and_goes, is_strong = _comes_and_goes(sample, codes, column), likeness.variance > 0.4
-    has_signs = (
-        comes_and_goes
-        or (is_panel and len(sizes) >= 2 * _MANY_LEVELS)
-        or (size <= _FEW_ROWS and ((most > 0.3 and is_strong) or likeness.correlation > 0.25))
-        or (not column.is_input and most > 0.15 and is_strong)
-    )
-    if not (is_followed or (is_named and has_signs and len(sizes) >= _MANY_LEVELS and rough.z >= _SURE)):
+    is_panel = sample.is_whole_table and sizes.var() < 0.3 * sizes.mean()
+
+    # A follower counts for more the less likely it is to agree by chance.
+    surprises = -np.log(np.maximum([other.agreement for other in others], np.where(following > 0.95, 0.002, 0.05)))
+    is_followed = surprises @ (following > (0.7 if is_named else 0.8)) >= 4.5
+    if len(sizes) < _LEAST_LEVELS:
+        # A few plans or products have fixed attributes too. A few lots or subjects show in the measurements.
+        measured = following[[other.is_measurement for other in others]]
+        is_key = (measured > 0.7).sum() >= (2 if comes_and_goes else 3) and likeness.variance > 0.4
+    else:
+        # Without followers, the labels must agree more than they do within an ordinary category.
+        is_hinted = is_panel or comes_and_goes or most > 0.3 or (not column.is_input and most > 0.15)
+        least = 0.3 if not is_hinted else 0.15 if most <= 0.3 else 0.0
+        is_alike = likeness.correlation > least and likeness.variance > 0.4 and rough.z >= _SURE
+        is_big_category = size > _FEW_ROWS and column.is_input and not comes_and_goes and likeness.correlation < 0.15
+        is_key = is_followed or (is_named and is_alike and len(sizes) >= _MANY_LEVELS and not is_big_category)
+    closest = [others[at] for at in np.argsort(-following)[:5] if following[at] > 0.7 and others[at].is_numeric]
+    if not is_key or any(_explains(follower, codes, sample.labels) for follower in closest):
         return None
     followers = [others[at].name for at in np.argsort(-following, kind="stable") if following[at] > 0.3]
-    is_id = is_named and (comes_and_goes or is_panel or size < _LEARNABLE_ROWS)
+    is_id = is_named and (
+        (comes_and_goes and most > 0.3) or size < (_FEW_ROWS if is_panel and most > 0.3 else _LEARNABLE_ROWS)
+    )
     return Key(column.name, likeness.z, followers, is_id and (most > 0.9 or rough.roughness > 0.75))
+
+
+def _explains(follower: SampledColumn, codes: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether the levels' rates just follow this number, as those of a loan's grades follow its interest rate."""
+    means = np.bincount(codes + 1, follower.ranks) / np.bincount(codes + 1).clip(1)
+    in_order = np.where(codes >= 0, means.argsort().argsort()[codes + 1], -1)
+    return label_likeness(in_order, labels, ordered=True).roughness < 0.25
 
 
 def _some_pairs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

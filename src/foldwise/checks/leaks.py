@@ -15,9 +15,9 @@ from foldwise.checks.neighbours import some
 from foldwise.checks.sample import RowSample, SampledColumn
 from foldwise.core.counts import tally
 
-Form = Literal["filled", "blank", "unequal", "below", "above", "restated"]
+Form = Literal["filled", "blank", "level", "unequal", "below", "above", "restated"]
 
-_MOST_CLASSES = 12
+_MOST_CLASSES, _FEW_LEVELS = 12, 30
 _CHANCE = 1e-6
 _PROBES = 12  # rows on which two columns are compared before all the rows are
 
@@ -46,15 +46,21 @@ class _Side:
         stands_for = 1 / self.sample.shares[self.sample.labels[among]]
         return float(stands_for @ self.rows[among] / stands_for.sum())
 
+    @property
+    def is_rare(self) -> bool:
+        return not self.is_rest and self.share_of_table() <= 0.4
+
     def coverage(self, marks: np.ndarray) -> float:
         return float(marks[self.rows].mean())
 
-    def is_given_away(self, marks: np.ndarray, chance: float = _CHANCE) -> bool:
+    def is_given_away(self, marks: np.ndarray, chance: float = _CHANCE, is_by_gaps: bool = False) -> bool:
         """Whether the mark is practically confined to this side, in too many independent rows for that to be luck."""
         coverage = self.coverage(marks)
-        if not coverage or marks[~self.rows].mean() > 0.02 * coverage:
+        # A measurement seldom decides whether a cell is filled in at all, so more strays are allowed there.
+        is_lenient = is_by_gaps and coverage > 0.3
+        if not coverage or marks[~self.rows].mean() > (0.04 if is_lenient else 0.02) * coverage:
             return False
-        if self.share_of_table(marks) < (0.9 if coverage > 0.5 else 0.97):
+        if not is_lenient and self.share_of_table(marks) < (0.9 if coverage > 0.5 else 0.97):
             return False
         cells = (marks & self.rows, marks & ~self.rows, self.rows, ~self.rows)
         # Rows are too many to count as evidence, and whole units too few where the mark varies within them.
@@ -81,6 +87,7 @@ def find_leaks(sample: RowSample, units: np.ndarray, keep: Collection[str]) -> l
         for is_rest in (False, True) if len(labels) > 2 else (False,):
             side = _Side(sample, units, label, is_rest, (sample.labels == label) != is_rest)
             found += [*_filled(side), *_blank(side), *(_unequal(side) if len(labels) <= 3 else ())]
+            found += _telling_levels(side) if len(labels) == 2 and side.is_rare else ()
     first: dict[str, Leak] = {}
     for leak in found:
         first.setdefault(leak.column, leak)
@@ -92,10 +99,10 @@ def _restates(column: SampledColumn, sample: RowSample, units: np.ndarray) -> bo
     class_rows = np.bincount(sample.labels)
     if class_rows.min() < 10:
         return False
-    if len(column.distinct) <= (5 if column.is_numeric else 30):
+    if len(column.distinct) <= (5 if column.is_numeric else _FEW_LEVELS):
         counts = tally(column.codes + 1, len(column.distinct) + 1, sample.labels, len(class_rows), None)
-        own = np.bincount(counts.argmax(axis=1), counts.max(axis=1), len(class_rows))
-        is_pure = (own >= 0.98 * class_rows).all() and class_rows.sum() - own.sum() <= 0.05 * class_rows.min()
+        right = np.bincount(counts.argmax(axis=1), counts.max(axis=1), len(class_rows))
+        is_pure = (right >= 0.98 * class_rows).all() and class_rows.sum() - right.sum() <= 0.05 * class_rows.min()
         return bool(is_pure and len(np.unique(units)) >= 10 * len(column.distinct))
     if not column.is_numeric or len(class_rows) > 2:
         return False
@@ -108,32 +115,38 @@ def _restates(column: SampledColumn, sample: RowSample, units: np.ndarray) -> bo
 
 def _filled(side: _Side) -> list[Leak]:
     """Columns that are blank, zero or constant on the other side."""
-    marked = []
+    marked, sure = [], []
     for column in side.sample.inputs:
         if column.agreement < 0.2 * (1 - side.rows.mean()) ** 2:
             continue
         usual = np.bincount(column.codes[~side.rows] + 1).argmax() - 1
         is_empty = np.isnan(column.values) | ((column.values == 0) & column.is_numeric)
         is_usual = column.codes == usual
-        is_usually_empty = bool(is_empty[is_usual.argmax()])
         # Where a zero is what marks a row, blanks and zeros are not one thing.
-        choices = [~is_empty, ~is_usual] if is_usually_empty else [~is_usual]
-        given_away = [marks for marks in choices if side.is_given_away(marks, 1e3 * _CHANCE)]
-        if given_away:
-            marked.append((column.name, max(given_away, key=np.count_nonzero), is_usually_empty))
-    sure = [(marks, is_usually_empty) for _, marks, is_usually_empty in marked if side.is_given_away(marks)]
+        choices = [~is_empty, ~is_usual] if is_empty[is_usual.argmax()] else [~is_usual]
+        if given_away := [marks for marks in choices if side.is_given_away(marks, 1e3 * _CHANCE, usual < 0)]:
+            marks = max(given_away, key=np.count_nonzero)
+            marked.append((side.leak(column.name, "filled", marks), usual < 0))
+            sure += [marks] if side.is_given_away(marks, is_by_gaps=usual < 0) else []
     if not sure:
         return []
-    together = side.coverage(np.any([marks for marks, _ in sure], axis=0))
-    # That all failures come from one machine marks part of the common class too, so there the bar is higher.
-    if together >= (0.1 if side.share_of_table() <= 0.5 and not side.is_rest else 0.9):
-        return [side.leak(name, "filled", marks) for name, marks, _ in marked]
-    return [
-        side.leak(name, "filled", marks)
-        for name, marks, is_usually_empty in marked
-        if is_usually_empty and side.coverage(marks) >= 0.25 and side.coverage(marks) * (~side.rows).sum() >= 50
-        if not side.is_rest
-    ]
+    # A long contract marks part of those who stay, and no one who leaves. So for a common class the bar is higher.
+    if side.coverage(np.any(sure, axis=0)) >= (0.1 if side.is_rare else 0.9):
+        return [leak for leak, _ in marked]
+    expected = 0 if side.is_rest else np.count_nonzero(~side.rows)
+    return [leak for leak, is_by_gaps in marked if is_by_gaps and leak.share >= 0.25 and leak.share * expected >= 50]
+
+
+def _telling_levels(side: _Side) -> Iterator[Leak]:
+    """Categories with a level such as "written off" among ordinary ones, and measurements with a stand-in such as -999."""
+    for column in side.sample.inputs:
+        is_many_valued = len(column.distinct) > _FEW_LEVELS
+        if len(column.distinct) > 2 and column.is_numeric == is_many_valued:
+            outside, inside = tally(column.codes + 1, len(column.distinct) + 1, side.rows, 2, None).T
+            least = max(10, 0.2 * inside.sum() * column.is_numeric)
+            marks = ((inside >= least) & (outside <= 0.02 * inside))[column.codes + 1] & (column.codes >= 0)
+            if side.coverage(marks) >= 0.2 and side.is_given_away(marks):
+                yield side.leak(column.name, "level", marks)
 
 
 def _blank(side: _Side) -> Iterator[Leak]:
@@ -141,7 +154,7 @@ def _blank(side: _Side) -> Iterator[Leak]:
     for column in side.sample.inputs:
         if column.sizes.sum() < len(column.values):
             marks = column.codes < 0
-            if side.coverage(marks) >= (0.9 if side.is_rest else 0.3) and side.is_given_away(marks):
+            if side.coverage(marks) >= (0.9 if side.is_rest else 0.3) and side.is_given_away(marks, is_by_gaps=True):
                 yield side.leak(column.name, "blank", marks)
 
 
@@ -159,7 +172,10 @@ def _unequal(side: _Side) -> Iterator[Leak]:
         if side.coverage(marks) >= 0.2 and side.is_given_away(marks):
             # The one that was overwritten is the one that differs more between the two sides.
             leak, partner = sorted((columns[first], columns[second]), key=lambda column: -_shift(column, side.rows))
-            partners[partner.name] = partner
+            if _shift(leak, side.rows) < _shift(partner, side.rows) + 0.1:  # it could be either
+                yield side.leak(partner.name, "unequal", marks, leak.name)
+            else:
+                partners[partner.name] = partner
             yield side.leak(leak.name, "unequal", marks, partner.name)
     # Once one total is known to be measured against a column, so is any other that never falls short of it.
     for partner in (partner for partner in partners.values() if partner.is_numeric):

@@ -34,10 +34,10 @@ def label_likeness(
     """
     sizes = np.bincount(groups + 1)
     sizes[0] = 0
-    rows = np.flatnonzero(sizes[groups + 1] > 1)
-    if len(rows) < 10:
+    if sizes @ (sizes > 1) < 10:
         return Likeness()
-    groups, labels = ((sizes > 1).cumsum() - 1)[groups[rows] + 1], labels[rows]
+    rows = np.flatnonzero(groups >= 0)
+    groups, labels = ((sizes > 0).cumsum() - 1)[groups[rows] + 1], labels[rows]
     strata = np.zeros(len(rows), np.intp) if strata is None else strata[rows]
     class_rows = np.bincount(labels)
     classes = np.argsort(-class_rows, kind="stable")[: min(np.count_nonzero(class_rows), _MOST_CLASSES)]
@@ -59,8 +59,9 @@ def _likeness(groups: np.ndarray, residuals: np.ndarray, ordered: bool) -> Liken
     third_moment = weights**3 @ (pairs * (skew**2 / variance**3 + 2 * (sizes - 2)))
     skewness, roughness = float(third_moment / (weights**2 @ pairs) ** 1.5), 1.0
     if ordered and len(sizes) > 1:
-        both = np.sqrt(sizes[1:] * sizes[:-1])
-        shared = max((sums[1:] * sums[:-1] / both).sum() / both.sum() / variance, 0.0)
+        pairs_of_groups = np.flatnonzero(sizes[1:] + sizes[:-1] > 2)
+        both = np.sqrt(sizes[1:] * sizes[:-1])[pairs_of_groups]
+        shared = max(((sums[1:] * sums[:-1])[pairs_of_groups] / both).sum() / both.sum() / variance, 0.0)
         roughness = 1 - shared / correlation if correlation > shared else 0.0
         correlation, error = correlation - shared, math.hypot(error, math.sqrt(len(both)) / both.sum())
     return Likeness(correlation, _normal_score(correlation / error, skewness), correlation / variance, roughness)

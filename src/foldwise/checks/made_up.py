@@ -1,6 +1,7 @@
 """Rows that oversampling made up, as SMOTE does: each lies on the straight line between two others of its class.
 
-In three or more columns, real rows all but never do. How close they come by chance is read off the other classes.
+Real rows all but never do. How close they come by chance is read off the other classes, and off decoys: points beside
+the class's own rows, which lie in the same plane as those do if some columns were computed from others.
 """
 
 from dataclasses import dataclass
@@ -9,13 +10,13 @@ import numpy as np
 
 from foldwise.blocks.store import Blocks
 from foldwise.checks.neighbours import nearest, some, spread_evenly
-from foldwise.checks.sample import RowSample
+from foldwise.checks.sample import RowSample, SampledColumn
 from foldwise.core.table import Numbers, Rows
 
 _MOST_COLUMNS, _MOST_CLASSES = 40, 12
-_QUERIES, _NEIGHBOURS, _MOST_NEIGHBOURS = 48, 24, 96
-_WIDEST_BEND = 0.15  # in radians, at the middle row of three
-_LEAST_SHARE, _LEAST_ORIGINALS = 0.15, 6
+_QUERIES, _NEIGHBOURS, _MOST_NEIGHBOURS = 48, 24, 192
+_WIDEST_BEND = 0.6  # in radians, at the middle row of three
+_LEAST_SHARE, _LEAST_ORIGINALS = 0.2, 10
 _CHUNK = 4000
 
 
@@ -33,38 +34,49 @@ class _Space:
 
 def find_made_up(blocks: Blocks[Rows], sample: RowSample) -> np.ndarray:
     """The numbers of those rows in the whole table, rising."""
-    # Oversampling cuts the fractions off a column of whole numbers, which bends the line unless its range is wide.
-    columns = [
-        column
-        for column in sample.columns
-        if column.is_input and column.is_numeric and len(column.distinct) >= 20
-        if column.codes.min() >= 0 and not (column.is_whole and column.values.std() < 100)
-    ]
-    class_rows = np.bincount(sample.labels)
+    columns = [column for column in sample.inputs if column.is_numeric and len(column.distinct) >= 20]
+    columns = [column for column in columns if column.codes.min() >= 0]
+    # Oversampling cuts the fractions off whole numbers, which bends the lines, so other columns are tried first.
+    fine = [column for column in columns if not (column.is_whole and column.values.std() < 100)]
+    for chosen in [fine, columns][len(fine) == len(columns) :]:
+        if len(chosen) >= 2 and len(found := _made_up(blocks, sample, spread_evenly(chosen, _MOST_COLUMNS))):
+            return found
+    return np.empty(0, np.int64)
+
+
+def _made_up(blocks: Blocks[Rows], sample: RowSample, columns: list[SampledColumn]) -> np.ndarray:
+    class_rows, found = np.bincount(sample.labels), [np.empty(0, np.int64)]
     labels = [label for label in np.argsort(-class_rows, kind="stable")[:_MOST_CLASSES] if class_rows[label] >= 30]
-    if len(columns) < 3 or len(labels) < 2:
-        return np.empty(0, np.int64)
-    columns = spread_evenly(columns, _MOST_COLUMNS)
     values = np.array([column.values for column in columns])
     space = _Space([column.name for column in columns], values.mean(axis=1), values.std(axis=1))
     points = space.points(list(values))
-    tests = [_straightest(points[sample.labels == label]) for label in labels]
-    by_chance = max((bends for bends, _ in tests), key=np.median)
-    limit = min(np.sort(by_chance)[1] / 2, _WIDEST_BEND)
-    found = [np.empty(0, np.int64)]
-    for label, (bends, offsets) in zip(labels, tests, strict=True):
+    by_class = [points[sample.labels == label] for label in labels]
+    tests = [_straightest(points, points[some(len(points), _QUERIES)]) for points in by_class]
+    for label, points, (bends, offsets) in zip(labels, by_class, tests, strict=True):
+        chance_bends, chance_offsets = max(tests, key=lambda test: np.median(test[0]))
+        limit = min(np.sort(chance_bends)[1] / 2, _WIDEST_BEND)
+        if (bends < limit).mean() >= _LEAST_SHARE:
+            limit = min(limit, np.sort(_straightest(points, _decoys(points))[0])[1] / 2)
         if (is_between := bends < limit).mean() >= _LEAST_SHARE:
             # The cells were rounded when the file was saved, which moves a row off its line by about this much.
-            rounding = 4 * np.quantile(offsets[is_between], 0.75) + 1e-6
-            found.append(_made_up_in_class(blocks, space, label, rounding))
+            rounding = (1 + 5 / np.sqrt(len(columns) - 1)) * np.median(offsets[is_between])
+            found.append(_made_up_in_class(blocks, space, label, min(rounding, np.sort(chance_offsets)[1]) + 1e-6))
     return np.sort(np.concatenate(found))
 
 
-def _spokes(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's neighbours, and the (queries, count, count) dot products of the vectors that lead to them."""
-    neighbours = nearest(points[queries], points, min(count, len(points)))
-    spokes = points[neighbours] - points[queries, None]
-    return neighbours, spokes @ spokes.transpose(0, 2, 1)
+def _decoys(points: np.ndarray) -> np.ndarray:
+    """Rows moved about as far as their neighbours lie, each in the direction from one row to another."""
+    rows, starts, ends = points[np.resize(some(len(points), 3 * _QUERIES), (3, _QUERIES))]
+    reach = np.median(np.linalg.norm(_spokes(points, rows, _NEIGHBOURS)[1], axis=2), axis=1, keepdims=True)
+    return rows + (ends - starts) * reach / (2 * np.linalg.norm(ends - starts, axis=1, keepdims=True) + 1e-18)
+
+
+def _spokes(
+    points: np.ndarray, queries: np.ndarray, count: int, scales: np.ndarray | float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's nearest points, with the columns on these scales, and the vectors that lead to them."""
+    neighbours = nearest(queries * scales, points * scales, min(count, len(points)))
+    return neighbours, points[neighbours] - queries[:, None]
 
 
 def _offsets(products: np.ndarray) -> np.ndarray:
@@ -76,13 +88,12 @@ def _offsets(products: np.ndarray) -> np.ndarray:
         return np.where(is_between, (first * second - products**2) / (first + second - 2 * products), np.inf)
 
 
-def _straightest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For some rows, the least bend in a path from one neighbour to another, and the row's distance from that line."""
-    queries = some(len(points), _QUERIES)
-    neighbours, products = _spokes(points, queries, _NEIGHBOURS)
+def _straightest(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, the least bend in a path from one neighbour to another, and its distance from that line."""
+    spokes = _spokes(points, queries, _NEIGHBOURS)[1]
     # Rows that differ in only a column or two lie on one line by chance.
-    is_free = (points[neighbours] != points[queries, None]).sum(axis=2) >= 3
-    products = products * (is_free[:, :, None] & is_free[:, None, :])
+    spokes *= (spokes != 0).sum(axis=2, keepdims=True) >= min(3, points.shape[1])
+    products = spokes @ spokes.transpose(0, 2, 1)
     lengths = np.sqrt(np.einsum("qii->qi", products))
     cosines = (products / (lengths[:, :, None] * lengths[:, None, :] + 1e-18)).reshape(len(products), -1)
     best = np.arange(len(products)), cosines.argmin(axis=1)
@@ -96,11 +107,14 @@ def _made_up_in_class(blocks: Blocks[Rows], space: _Space, label: int, rounding:
     chunk = _CHUNK
     while True:
         chunks = np.array_split(left, -(-len(left) // chunk))
-        kept = np.concatenate([rows[_not_between(points[rows], neighbours, rounding)] for rows in chunks])
+        # Oversampling finds its neighbours in the columns' own units, unless the table was scaled first.
+        for scales in (1.0, space.spreads / space.spreads.max()):
+            chunks = [rows[_not_between(points[rows], neighbours, rounding, scales)] for rows in chunks]
+        kept = np.concatenate(chunks)
         is_stalled, left = len(kept) > 0.98 * len(left), kept[some(len(kept), len(kept))]
         if is_stalled and len(chunks) > 1:
             chunk *= 4
-        elif is_stalled and neighbours < _MOST_NEIGHBOURS:
+        elif is_stalled and neighbours < _MOST_NEIGHBOURS and len(left) * neighbours**2 < 30_000_000:
             neighbours *= 2
         elif is_stalled:
             break
@@ -114,10 +128,11 @@ def _class_points(rows: Rows, space: _Space, label: int) -> tuple[np.ndarray, np
     return rows.numbers[chosen], space.points([column.values[chosen] for column in columns])
 
 
-def _not_between(points: np.ndarray, count: int, rounding: float) -> np.ndarray:
+def _not_between(points: np.ndarray, count: int, rounding: float, scales: np.ndarray | float) -> np.ndarray:
     kept = np.ones(len(points), bool)
     for queries in np.array_split(np.arange(len(points)), len(points) * count**2 // 2_000_000 + 1):
-        neighbours, products = _spokes(points, queries, count)
+        neighbours, spokes = _spokes(points, points[queries], count, scales)
+        products = spokes @ spokes.transpose(0, 2, 1)
         is_on_line = _offsets(products) < rounding**2
         is_far = np.einsum("qii->qi", products) > (4 * rounding) ** 2
         is_inside = (is_on_line & is_far[:, :, None] & is_far[:, None, :] & (products < 0)).any(axis=(1, 2))

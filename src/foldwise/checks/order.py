@@ -123,10 +123,10 @@ def _sorting(
     while found := [column for column in rest if _is_sorted(column, order, crossed(few_valued, labels))]:
         column = min(found, key=lambda column: len(column.distinct))
         rest.remove(column)
-        if len(column.distinct) <= _FEW_LEVELS:
+        if len(column.distinct) <= _FEW_LEVELS or not column.is_numeric:
             few_valued = crossed(few_valued, column.codes[order])
             fine = crossed(fine, column.codes[order])
-        elif column.is_numeric:
+        else:
             fine = crossed(fine, _slices(column.ranks[order], crossed(few_valued, labels)))
             break
     # A number that rises for long runs was sorted piece by piece, or was computed from one that was sorted.

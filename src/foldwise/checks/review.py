@@ -12,10 +12,12 @@ from foldwise.checks.leaks import Leak, find_leaks
 from foldwise.checks.likeness import as_codes
 from foldwise.checks.made_up import find_made_up
 from foldwise.checks.sample import RowSample, draw_sample, with_unused_columns
+from foldwise.checks.trend import is_calendar_year
+from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.training import Training
+from foldwise.messages.message import Message
 from foldwise.settings.columns import ColumnSettings
 
-LEAK, REPEATED_ID = "records the outcome", "repeated id"
 _NO_SETTINGS = ColumnSettings()
 
 
@@ -44,34 +46,52 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
         return Review(training, given, training)
     as_read, sample, made_up = training, draw_sample(training), 0
     if checks.dependence and (made_up := len(numbers := find_made_up(training.blocks, sample))):
-        training = training.ignoring(numbers)
+        training = _noting(training.ignoring(numbers), Message("made_up_rows", rows=made_up))
         sample = draw_sample(training)
+    if checks.dependence:
+        training, sample = _with_years_as_dates(training, sample)
 
     # A leak tells the classes apart so well that it would hide how rows depend on each other, so it goes first.
     leaks, dependence, units = _leaks(training, sample, sample.numbers, checks), given, None
     if checks.dependence:
         honest = with_unused_columns(sample, training).without({leak.column for leak in leaks})
         training, dependence = find_dependence(training, honest, given)
+    key = dependence.key
     if dependence.units.kind != "rows":
         units = as_codes(sample.units(training.blocks, dependence.units.rule))
-        if leaks and dependence.units.are_groups:  # a flag on two bad lots is only two coincidences
-            leaks = _leaks(training, sample, units, checks)
-        if dependence.units.are_groups:
-            # The key's own levels are meant to be told apart by their rows.
-            dependence = replace(
-                dependence, design_effects=design_effects(sample.without({dependence.key or ""}), units)
-            )
-    left_out = dict.fromkeys((leak.column for leak in leaks), LEAK)
+    if units is not None and dependence.units.are_groups:
+        leaks = leaks and _leaks(training, sample, units, checks)  # a flag on two bad lots is only two coincidences
+        # The key's own levels are meant to be told apart by their rows, so it has no design effect.
+        dependence = replace(dependence, design_effects=design_effects(sample.without({key or ""}), units))
+    left_out = dict.fromkeys((leak.column for leak in leaks), Reason.LEAK)
     training, as_read = training.leaving_out(left_out), as_read.leaving_out(left_out)
 
-    key = dependence.key
     is_protected = key in checks.keep or key in training.roles.columns or len(training.kinds) < 2
-    ids = {key: REPEATED_ID} if key and dependence.key_is_id and key in training.kinds and not is_protected else {}
+    is_id = dependence.key_is_id and key in training.kinds and not is_protected
+    ids = {key: Reason.REPEATED_ID} if key and is_id else {}
     if checks.codes:
         training = _with_codes(training, sample.without({*left_out, *ids}), units, key)
     # The reader holds the cells of the whole table, which are not needed again.
     training, as_read = (replace(table, reader=None) for table in (training, as_read))
     return Review(training.leaving_out(ids), dependence, as_read if made_up else training, tuple(leaks), made_up)
+
+
+def _noting(training: Training, *notes: Message) -> Training:
+    return replace(training, notes=[*training.notes, *notes])
+
+
+def _with_years_as_dates(training: Training, sample: RowSample) -> tuple[Training, RowSample]:
+    protected = {*training.roles.columns, *training.roles.keep}
+    names = [
+        column.name for column in sample.inputs if column.name not in protected and is_calendar_year(column, sample)
+    ]
+    if not 0 < len(names) < len(training.kinds):
+        return training, sample
+    training = replace(training.leaving_out(dict.fromkeys(names, Reason.DATE)), dates=(*training.dates, *names))
+    columns = [
+        replace(column, is_input=False, is_date=True) if column.name in names else column for column in sample.columns
+    ]
+    return _noting(training, Message("year_is_date", names=names)), replace(sample, columns=columns)
 
 
 def _leaks(training: Training, sample: RowSample, units: np.ndarray, checks: Checks) -> list[Leak]:
@@ -93,9 +113,5 @@ def _with_codes(training: Training, sample: RowSample, units: np.ndarray | None,
         return training
     blocks, names = as_categories(training.blocks, names)
     columns = [replace(column, kind="categorical") if column.name in names else column for column in training.columns]
-    notes = [
-        f"Column {name!r} is read as categories, as the rate at one number says nothing about the next; "
-        'kind = "numeric" in --config overrides.'
-        for name in names
-    ]
-    return replace(training, blocks=blocks, columns=columns, notes=[*training.notes, *notes])
+    training = replace(training, blocks=blocks, columns=columns)
+    return _noting(training, Message("codes_as_categories", names=names, count=len(names))) if names else training

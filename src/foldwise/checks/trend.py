@@ -21,7 +21,20 @@ def event_dates(sample: RowSample) -> list[SampledColumn]:
     return sorted(dates, key=lambda date: abs(np.corrcoef(date.ranks, np.arange(len(sample)))[0, 1]) < 0.9)
 
 
-def shows_trend(date: SampledColumn, labels: np.ndarray, units: np.ndarray) -> bool:
+def is_calendar_year(column: SampledColumn, sample: RowSample) -> bool:
+    """A few recent years in a row, each well filled, along which the rate moves a lot.
+
+    A car's year of make is a year too, and a fair input. But it has a long tail of rare years.
+    """
+    years, sizes = column.distinct, column.sizes
+    if not (column.is_numeric and 2 <= len(years) <= 8 and years[0] >= 1990 and years[-1] <= 2040):
+        return False
+    is_run = column.is_whole and (np.diff(years) == 1).all() and sizes.sum() >= _LEAST_FILLED * len(sample)
+    is_filled = sizes[1:-1].min(initial=sizes.max()) > 0.2 * sizes.max()
+    return bool(is_run and is_filled and shows_trend(column, sample.labels, np.arange(len(sample)), least_auc=0.6))
+
+
+def shows_trend(date: SampledColumn, labels: np.ndarray, units: np.ndarray, least_auc: float = _LEAST_AUC) -> bool:
     """`units` has equal codes for rows that rise and fall together, which a few bad lots would do by chance."""
     times, count = date.ranks - date.ranks.mean(), units.max() + 1
     for label in np.unique(labels):
@@ -30,7 +43,7 @@ def shows_trend(date: SampledColumn, labels: np.ndarray, units: np.ndarray) -> b
         sums = np.bincount(units, times * (in_class - slope * times))
         error = max(np.sqrt(sums @ sums * count / max(count - 2, 1)), np.sqrt(times @ times * rate * (1 - rate)))
         auc = 0.5 + abs(times @ in_class) / (len(labels) * rate * (1 - rate))
-        if auc >= _LEAST_AUC and abs(times @ in_class) >= -stdtrit(max(count - 2, 1), _FALSE_ALARM) * error:
+        if auc >= least_auc and abs(times @ in_class) >= -stdtrit(max(count - 2, 1), _FALSE_ALARM) * error:
             return True
     return False
 
