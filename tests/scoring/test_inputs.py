@@ -67,7 +67,6 @@ def test_a_file(tmp_path):
     assert scored.select("reason_1", "reason_2").to_numpy().tolist() == REASONS
 
 
-@pytest.mark.xfail(reason="TEMPORARY: until data/formats/frames.py fills RawNumbers.clock")
 def test_a_typed_time_with_a_zone_is_read_on_its_own_clock(model):
     row = {"opened": pd.Timestamp("2024-01-31 23:30", tz="America/New_York").to_pydatetime(), "job": None}
     assert model.predict_one(row).probability == pytest.approx(PROBABILITIES[1])

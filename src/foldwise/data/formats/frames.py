@@ -102,18 +102,24 @@ def _from_objects(values: list[Any]) -> RawNumbers | RawTexts:
         if not any(isinstance(values[row], int | np.integer) for row in np.flatnonzero(abs(floats) >= EXACT_BELOW)):
             return RawNumbers(floats)
     elif all(issubclass(kind, date) for kind in types):
-        return RawNumbers(np.array([_day(value) if type(value) in types else np.nan for value in values]), dated=True)
+        days = np.array([_days(value) if type(value) in types else (np.nan, np.nan) for value in values])
+        return RawNumbers(days[:, 0], dated=True, clock=days[:, 1])
     positions: dict[str, int] = {}
     spelled = (value if isinstance(value, str) else level_text(value) or "" for value in values)
     codes = np.array([positions.setdefault(text, len(positions)) for text in spelled], np.int32)
     return _words(codes, list(positions), declared=types <= {bool, np.bool_})
 
 
-def _day(moment: date) -> float:
-    if not isinstance(moment, datetime):
-        return (moment - date(1970, 1, 1)).days
+def _days(moment: date) -> tuple[float, float]:
+    """Since 1970, in UTC and on the clock as written."""
+    moment = moment if isinstance(moment, datetime) else datetime(moment.year, moment.month, moment.day)
     since = moment.replace(tzinfo=None) - datetime(1970, 1, 1)
-    return (since - (moment.utcoffset() or since * 0)).total_seconds() / 86_400
+    return (since - (moment.utcoffset() or since * 0)).total_seconds() / 86_400, since.total_seconds() / 86_400
+
+
+def _zoned(utc: np.ndarray, clock: np.ndarray) -> RawNumbers:
+    in_utc, as_written = ((times - np.datetime64(0, "us")) / np.timedelta64(1, "D") for times in (utc, clock))
+    return RawNumbers(in_utc, dated=True, clock=as_written)
 
 
 def _words(codes: np.ndarray, texts: Sequence[str], declared: bool = False) -> RawTexts:
@@ -127,7 +133,9 @@ def _from_pandas(series: Any) -> RawNumbers | RawTexts:
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy())
     if dtype.kind == "M":
-        return from_array(series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")))
+        has_zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        clock = series.dt.tz_localize(None) if has_zone else series
+        return _zoned(*(times.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")) for times in (series, clock)))
     if dtype.kind == "f" or (dtype.kind in "iu" and not (series.abs() >= EXACT_BELOW).any()):
         return RawNumbers(series.to_numpy(np.float64, na_value=np.nan))
     if dtype.name == "category" or dtype.type is str:
@@ -159,6 +167,9 @@ def _from_series(name: str, series: pl.Series) -> RawNumbers | RawTexts:
             return RawNumbers(floats)
     elif dtype.is_numeric() or dtype == pl.Null:
         return RawNumbers(series.cast(pl.Float64).to_numpy())
+    elif isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        series = series.dt.cast_time_unit("us")
+        return _zoned(series.to_numpy(), series.dt.replace_time_zone(None).to_numpy())
     elif dtype in (pl.Date, pl.Datetime, pl.Duration):
         return from_array(series.to_numpy())
     elif dtype.is_nested() or dtype in (pl.Object, pl.Binary):
