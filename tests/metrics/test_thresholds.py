@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.special import expit, logit, ndtr
 
 from foldwise import FoldwiseError
-from foldwise.metrics.promises import positives_needed
+from foldwise.metrics.promises import interpolated_threshold, positives_needed
 from foldwise.metrics.ranking import rank
 from foldwise.metrics.thresholds import choose_threshold, price
 from foldwise.settings.goal import Goal, parse_goal
@@ -173,3 +173,11 @@ def test_bad_goals_are_explained(text, message):
 def test_confidence_is_a_probability():
     with pytest.raises(FoldwiseError, match="between 0 and 1"):
         choose_threshold(Goal("recall", 0.9), 90, rank(*separated(5)))
+
+
+def test_an_interpolated_recall_threshold_holds_about_as_often_as_stated():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(1500):
+        scores = rng.random(50)  # for uniform scores, the recall at a threshold is 1 less that threshold
+        held.append(1 - interpolated_threshold(0.9, 0.9, rank(scores, np.ones(50, bool)), (50, 0)) >= 0.9)
+    assert 0.885 < np.mean(held) < 0.935  # one miss allowed, with no interpolation, gives 0.966

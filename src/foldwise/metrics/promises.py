@@ -62,6 +62,18 @@ def promise_recall(level: float, confidence: float, ranking: Ranking, evidence: 
     return Promise(position, holds(position), bound, positives_needed(level, confidence))
 
 
+def interpolated_threshold(level: float, confidence: float, ranking: Ranking, evidence: tuple[float, float]) -> float:
+    """A recall threshold whose risk is the stated one, where a whole number of misses would leave some of it unused.
+
+    It lies part of the way to the threshold that misses one more positive, in proportion to the risk that is left.
+    """
+    position = promise_recall(level, confidence, ranking, evidence).position
+    caught = ranking.true_positives * _rows_per_weight(ranking, evidence)[0]
+    bolder = int(caught.searchsorted(caught[max(position - 1, 0)]))
+    risks = _chance(caught[[position, bolder]], caught[-1] - caught[[position, bolder]], level)
+    return float(np.interp(1 - confidence, risks, ranking.thresholds[[position, bolder]]))
+
+
 def promise_precision(level: float, confidence: float, ranking: Ranking, evidence: tuple[float, float]) -> Promise:
     """The threshold with most recall among those that pass, or else the one with the highest lower bound."""
     risk = 1 - confidence

@@ -8,6 +8,7 @@ import numpy as np
 from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.evidence import Evidence
+from foldwise.metrics.promises import interpolated_threshold
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold, choose_threshold
 from foldwise.search.alignment import aligned
@@ -67,8 +68,11 @@ def threshold_for(task: Task, search: Search, folds: Folds, train: np.ndarray, a
             # The scores that chose the winner flatter it, and the only sure way to catch a share is to flag that share.
             everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
             by_share = choose_threshold(aim.goal, aim.confidence, everyone, (sum(evidence), 0.0))
-            return replace(threshold, value=min(by_share.value, own.value)), ranking
-        return replace(threshold, value=min(threshold.value, own.value)), ranking
+            return replace(threshold, value=by_share.value), ranking
+        value = threshold.value
+        if threshold.met and aim.goal.value:
+            value = interpolated_threshold(aim.goal.value, aim.confidence, ranking, evidence)
+        return replace(threshold, value=min(value, own.value)), ranking
     if threshold.met:
         threshold = replace(own, value=max(threshold.value, own.value)) if own.met else own
     return threshold, ranking
