@@ -8,6 +8,7 @@ import numpy as np
 from foldwise.core.model import Model
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.effective_rows import EffectiveRows
+from foldwise.metrics.promises import interpolated_threshold
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import Threshold, choose_threshold
 from foldwise.search.alignment import aligned
@@ -64,9 +65,13 @@ def threshold_for(
         if threshold.met and not _shows_skill(ranking, evidence):
             # With no proven skill, the only sure way to catch a share of the positives is to flag that share of rows.
             everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
-            by_share = choose_threshold(request.goal, request.confidence, everyone, (sum(evidence), 0.0))
-            return replace(threshold, value=min(by_share.value, for_final.value)), ranking
-        return replace(threshold, value=min(threshold.value, for_final.value)), ranking
+            # A group can hold both classes, so the two classes' effective rows must not be added up.
+            by_share = choose_threshold(request.goal, request.confidence, everyone, (max(evidence), 0.0))
+            return replace(threshold, value=by_share.value), ranking
+        value = threshold.value
+        if threshold.met and request.goal.value:
+            value = interpolated_threshold(request.goal.value, request.confidence, ranking, evidence)
+        return replace(threshold, value=min(value, for_final.value)), ranking
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
     return threshold, ranking
