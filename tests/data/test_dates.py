@@ -94,6 +94,21 @@ SPELLINGS = {
     "seconds": (MOMENTS.as_unit("s").astype("int64"), MOMENTS),
     "milliseconds": (MOMENTS.as_unit("ms").astype("int64"), MOMENTS),
 }
+WORKDAYS = DATES - pd.to_timedelta(np.maximum(DATES.day_of_week - 4, 0), "D")
+SHAPED_SPELLINGS = {
+    "210105": (digits("%y%m%d"), DATES),
+    "210101": (MONTHS.strftime("%y%m%d").astype("int64"), MONTHS),
+    "2101": (digits("%y%m"), MONTHS),
+    "202137": (digits("%G%V"), WEEKS),
+    "1312021": (digits("%m%d%Y"), DATES),
+    "31012021": (digits("%d%m%Y"), DATES),
+    "01312021": (MOMENTS.strftime("%m%d%Y"), DATES),
+    "months, day first": (MONTHS.strftime("%d%m%Y"), MONTHS),
+    "months, month first": (MONTHS.strftime("%m%d%Y"), MONTHS),
+    "working days since 1960": (days(WORKDAYS).astype(int) + 3653, WORKDAYS),
+    "working days since 1970": (days(WORKDAYS).astype(int), WORKDAYS),
+    "months since 1960": (days(MONTHS).astype(int) + 3653, MONTHS),
+}
 
 
 def as_source(table, form, folder):
@@ -109,9 +124,9 @@ def as_source(table, form, folder):
 
 
 @pytest.mark.parametrize("form", ["pandas", "category", "polars", "csv", "parquet", "xlsx"])
-@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("spelling", SPELLINGS | SHAPED_SPELLINGS)
 def test_every_spelling_from_every_source(tmp_path, spelling, form):
-    cells, moments = SPELLINGS[spelling]
+    cells, moments = (SPELLINGS | SHAPED_SPELLINGS)[spelling]
     data = as_source(frame(cells), form, tmp_path)
     whole, streamed = train(data), train(data, piece_bytes=4000)
     assert_days(read_days(whole), days(moments))
@@ -145,6 +160,25 @@ def test_gaps_sentinels_and_slips_are_missing(spelling, blanks):
         assert_days(read_days(train(frame(cells), piece_bytes=piece_bytes)), [*[np.nan] * 504, *days(DATES)])
     with pytest.raises(FoldwiseError, match="'0' in row 1, which is no date"):
         train(frame(cells), time="x")
+
+
+@pytest.mark.parametrize(("first", "last"), [("1999-06-01", "2001-06-01"), ("2020-01-01", "2020-12-31")])
+def test_two_digit_years_that_look_like_sentinels_or_weeks(first, last):
+    dates = pd.date_range(first, last)
+    assert_days(times(train(frame(dates.strftime("%y%m%d").astype("int64")), time="x")), days(dates))
+
+
+@pytest.mark.parametrize("cells", [MOMENTS.to_period("Q").strftime("Q%q %Y"), digits("%Y%m%d")])
+def test_a_kept_date_is_refused_unless_its_kind_is_given(cells):
+    with pytest.raises(FoldwiseError, match="a date is never an input"):
+        train(frame(cells), keep=["x"])
+    assert "x" in train(frame(cells), keep=["x"], columns={"x": ColumnSettings(kind="categorical")}).kinds
+
+
+@pytest.mark.parametrize("cells", [np.arange(400), [f"C{row}" for row in range(400)]])
+def test_a_kept_column_is_no_id(cells):
+    assert "x" not in train(frame(cells)).kinds
+    assert "x" in train(frame(cells), keep=["x"]).kinds
 
 
 def test_serials_among_text_dates(tmp_path):
@@ -229,6 +263,14 @@ NO_DATES = {
     "round revenue": lambda rng, rows: rng.uniform(1.5e9, 1.7e9, rows).round(-rng.integers(3, 8)),
     "account numbers": lambda rng, rows: rng.integers(10**9, 2 * 10**9, rows),
     "years": lambda rng, rows: rng.integers(2000, 2025, rows),
+    "twelve years": lambda rng, rows: rng.integers(2001, 2013, rows),
+    "hhmm": lambda rng, rows: 100 * rng.integers(8, 24, rows) + rng.choice(np.arange(0, 60, rng.choice([1, 30])), rows),
+    "hhmmss": lambda rng, rows: rng.integers(0, [24, 60, 60], (rows, 3)) @ [10_000, 100, 1],
+    "rooms": lambda rng, rows: rng.integers(1, [rng.integers(3, 20), 13], (rows, 2)) @ [100, 1],
+    "districts": lambda rng, rows: rng.integers([11, 1, 1], [20, 10, 25], (rows, 3)) @ [10_000, 100, 1],
+    "numbered within years": lambda rng, rows: rng.integers([2018, 1], [2024, 40], (rows, 2)) @ [100, 1],
+    "even amounts": lambda rng, rows: rng.integers(15_000, 15_000 + rng.integers(10, 9000), rows),
+    "weekly amounts": lambda rng, rows: 7 * rng.integers(2200, 3000, rows),
 }
 SERIAL_DATES = {
     "steady": lambda rng, rows: rng.integers(44_000, 44_000 + rng.integers(60, 2000), rows),

@@ -11,8 +11,9 @@ from foldwise.core.table import Kind
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DateFormat = Literal[
-    "YYYYMM", "YYYYMMDD", "YYYYMMDDhh", "YYYYMMDDhhmm", "YYYYMMDDhhmmss", "excel", "seconds", "milliseconds"
-]
+    "YYYYMM", "YYYYMMDD", "YYYYMMDDhh", "YYYYMMDDhhmm", "YYYYMMDDhhmmss", "excel", "seconds", "milliseconds",
+    "YYMMDD", "YYMM", "YYYYWW", "MMDDYYYY", "DDMMYYYY", "sas", "days",
+]  # fmt: skip
 
 
 class ColumnSchema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

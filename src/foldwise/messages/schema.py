@@ -37,6 +37,8 @@ TEMPLATES: dict[str, Template] = {
     "excel_serials": "Excel serials",
     "epoch_seconds": "seconds since 1970",
     "epoch_milliseconds": "milliseconds since 1970",
+    "sas_days": "days since 1960",
+    "epoch_days": "days since 1970",
     # Kinds and roles
     "strays_are_missing": "Column {name!r} is read as numbers, with {cells:,} other cells ({words:list}) as missing.",
     "categories_for_words": "Column {name!r} is read as categories, as it holds words such as {words:list}; "
@@ -53,6 +55,8 @@ TEMPLATES: dict[str, Template] = {
     "role_settings": "its settings",
     "target_has_role": "Column {name!r} is the target, so it can have no other role; name another column.",
     "kept_and_set_aside": "Column {name!r} is named by both --keep and --{option}; give it one role.",
+    "kept_date": "Column {name!r} is named by --keep, but holds dates, and a date is never an input; "
+    'take it out of --keep, or override with kind = "numeric" or "categorical" in its settings in --config.',
     "bad_weight_in_row": "The weight column {name!r} is negative, infinite or missing in row {row:,}; "
     "give every row a weight of 0 or more.",
     "group_is_empty": "The group column {name!r} is empty in row {row:,}; fill it in or remove the row.",

@@ -9,13 +9,19 @@ import numpy as np
 from foldwise.core.schema import DateFormat
 from foldwise.data.inference.date_shapes import date_shape
 from foldwise.data.inference.evidence import Evidence
-from foldwise.data.parsing.numeric_dates import FORMATS, Epoch
+from foldwise.data.parsing.numeric_dates import FORMATS, SHAPE_ONLY, Digits
 from foldwise.messages.message import Message
 
 _MOST_CELLS = 0.9
 _MOST_NUMBERS = 0.97
 _VOUCHING_SHARE = 0.1  # so many dates in text show that the numbers among them are dates too
-_FORMAT_NOUNS = {"excel": "excel_serials", "seconds": "epoch_seconds", "milliseconds": "epoch_milliseconds"}
+_FORMAT_NOUNS = {
+    "excel": "excel_serials",
+    "seconds": "epoch_seconds",
+    "milliseconds": "epoch_milliseconds",
+    "sas": "sas_days",
+    "days": "epoch_days",
+}
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,22 @@ class NumericDates:
 
 
 def numeric_dates(seen: Evidence, preferred: DateFormat | None = None) -> NumericDates | None:
-    """The format in which nearly all the numbers are dates, if there is one."""
+    """The format in which nearly all the numbers are dates, if there is one. One with a shape comes first."""
     histograms, numbers = seen.date_counts.histograms, seen.cells["numbers"] - seen.date_counts.sentinels
+    is_amount = {"formatted", "unsure comma"} & seen.signs.keys()  # as $44,197 is, whatever its shape
+    shapeless = None
     # Digits come first among the formats, so they win over seconds: they seldom fit by chance.
     for name in filter(None, (preferred, *FORMATS) if histograms else ()):
         if (histogram := histograms.get(FORMATS[name])) and histogram.rows >= _MOST_NUMBERS * numbers:
-            if isinstance(FORMATS[name], Epoch) and {"formatted", "unsure comma"} & seen.signs.keys():
-                return None  # $44,197 is an amount, whatever its shape
+            if is_amount and not isinstance(FORMATS[name], Digits):
+                continue
             first, last = (histogram.hours[[0, -1]] // 24).astype("datetime64[D]")
-            return NumericDates(name, histogram.rows, first, last, date_shape(FORMATS[name], histogram))
-    return None
+            found = NumericDates(name, histogram.rows, first, last, date_shape(FORMATS[name], histogram))
+            if found.shape or name == preferred:
+                return found
+            if name not in SHAPE_ONLY:
+                shapeless = shapeless or found
+    return shapeless
 
 
 def holds_dates(seen: Evidence, has_settings: bool) -> bool:

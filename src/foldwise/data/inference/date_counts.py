@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldwise.data.parsing.numeric_dates import DAY_SECONDS, FORMATS, SERIALS, NumberFormat, is_sentinel
+from foldwise.data.parsing.numeric_dates import DAY_SECONDS, FORMATS, SERIALS, Layout, NumberFormat, is_sentinel
 
 MOST_OUTSIDERS = 200  # an absolute limit lets the first rows of an ordinary column settle it for the whole table
 _WINDOWS = [(number_format, *number_format.window) for number_format in FORMATS.values()]
@@ -75,10 +75,15 @@ def _count_run(values: np.ndarray, spare_outsiders: int) -> DateCounts:
         for number_format, low, high in _WINDOWS
         if largest >= low and smallest < high
     }
+    for number_format, rows in inside.items():
+        if isinstance(number_format, Layout):  # these windows hold most amounts, which would never stop the count
+            rows &= real == np.floor(real)
+            if rows.any():
+                rows[rows] = ~np.isnan(number_format.days(real[rows]))
     outsiders = len(real) - (int(np.any(list(inside.values()), axis=0).sum()) if inside else 0)
     if outsiders > spare_outsiders:
         return DateCounts(outsiders=outsiders)
-    histograms = {number_format: _histogram(real[rows], number_format) for number_format, rows in inside.items()}
+    histograms = {form: _histogram(real[rows], form) for form, rows in inside.items() if rows.any()}
     return DateCounts(histograms, len(values) - len(real), outsiders)
 
 

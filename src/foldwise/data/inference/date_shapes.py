@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from foldwise.data.inference.date_counts import HourHistogram
-from foldwise.data.parsing.numeric_dates import MONTHS, SERIALS, Digits, NumberFormat, months_of
+from foldwise.data.parsing.numeric_dates import MONTHS, SERIALS, SHAPE_ONLY, Digits, Layout, NumberFormat, months_of
 
 _NEARLY_ALL = 0.95
 _LONGEST_SPAN = 15 * 366  # days
@@ -22,6 +22,12 @@ def date_shape(number_format: NumberFormat, histogram: HourHistogram) -> str | N
     if isinstance(number_format, Digits):
         convincing = _is_run_of_months(months_of(days)) if number_format == MONTHS else len(histogram.hours) > 1
         return "dates_fit_calendar" if convincing else None
+    if isinstance(number_format, Layout):
+        return "dates_fit_calendar" if _follows_calendar(number_format.letters, days) else None
+    if number_format in SHAPE_ONLY.values():
+        # Amounts of this size are common, and may fill a span or be multiples of seven.
+        pattern = _calendar_pattern(days, caution=3)
+        return None if pattern == "dates_on_one_weekday" else pattern
     if 2 * histogram.rounded > histogram.rows:
         return None
     if pattern := _calendar_pattern(days):
@@ -46,13 +52,39 @@ def _is_run_of_months(months: np.ndarray) -> bool:
     return bool(steps.mean() <= 2 or steps.min() == steps.max() <= 12 or len(np.unique(months % 12)) >= 10)
 
 
-def _calendar_pattern(days: np.ndarray) -> str | None:
+def _follows_calendar(letters: str, days: np.ndarray) -> bool:
+    """Nested codes are often valid dates too, but they do not roll over where months and years do."""
+    if letters == "YYYYWW":
+        years = months_of(days + 3) // 12  # a week belongs to the year of its Thursday
+        is_whole_year = any(np.unique(years, return_counts=True)[1] >= 52) and bool(years[-1] > 2000 - 1970)
+        return _is_unbroken(days // 7, 13) and (is_whole_year or _turns_year(days // 7, years))
+    months = np.unique(months_of(days))
+    is_monthly = _is_unbroken(months, 13) and _turns_year(months, months // 12)
+    dates = days.astype("datetime64[D]")
+    days_of_month = np.unique(dates - dates.astype("datetime64[M]")).astype(np.int64) + 1
+    if letters == "YYMM":
+        return is_monthly
+    if letters == "YYMMDD":  # DDMMYY is valid too, but then its few years would be the only days of the month
+        is_daily = _is_unbroken(months, 3) and len(days_of_month) >= 20 and days_of_month[-1] == 31
+        return is_daily or (is_monthly and _calendar_pattern(days) is not None)
+    return is_monthly or bool(len(days) >= 10 and len(days_of_month) > 1 and days_of_month[-1] > 12)
+
+
+def _is_unbroken(periods: np.ndarray, enough: int) -> bool:
+    return len(periods) >= enough and bool((np.diff(periods) == 1).mean() >= 0.9)
+
+
+def _turns_year(periods: np.ndarray, years: np.ndarray) -> bool:
+    return bool(np.diff(years)[np.diff(periods) == 1].any())
+
+
+def _calendar_pattern(days: np.ndarray, caution: int = 1) -> str | None:
     """Each pattern needs so many distinct days that chance gives it less than once in 10,000 columns."""
     weekdays = (days + 3) % 7
     patterns = (
-        ("dates_at_month_ends", months_of(days - 1) != months_of(days + 1), 4),
+        ("dates_at_month_ends", months_of(days - 1) != months_of(days + 1), 4 * caution),
         ("dates_on_one_weekday", weekdays == np.bincount(weekdays).argmax(), 7),
-        ("dates_on_weekdays", weekdays < 5, 40),
+        ("dates_on_weekdays", weekdays < 5, 40 * caution),
     )
     return next((name for name, fits, enough in patterns if len(days) >= enough and fits.mean() >= _NEARLY_ALL), None)
 

@@ -15,6 +15,7 @@ from foldwise.data.inference.passes import Numbered, TargetColumn
 from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.roles import Roles
 from foldwise.data.parsing.convert import Reading
+from foldwise.errors import FoldwiseError
 from foldwise.messages.message import Message
 from foldwise.settings.columns import ColumnSettings
 
@@ -45,9 +46,11 @@ def choose_inputs(
     """A column whose kind the user gave is never taken for an id, a date or free text."""
     given = {name: roles.given_kind(name) for name in evidence}
     kind_of = {name: given[name] or kinds.infer_kind(seen, name in roles.columns) for name, seen in evidence.items()}
+    if kept_date := next((name for name in roles.keep if kind_of.get(name) == "date"), None):
+        raise FoldwiseError("kept_date", name=kept_date)
+    protected = {*roles.columns, *roles.keep}  # never taken for an id or a row number
     reasons = {
-        name: unusable.plain_reason(kind_of[name], seen, extent, name in roles.columns)
-        for name, seen in evidence.items()
+        name: unusable.plain_reason(kind_of[name], seen, extent, name in protected) for name, seen in evidence.items()
     } | roles.set_aside()
     to_count = [
         name
@@ -57,7 +60,7 @@ def choose_inputs(
     ]
     levels, choice = {}, InputChoice([], {}, {}, [])
     for name, distinct in passes.census(pieces, to_count, target).items():
-        if name not in roles.columns:
+        if name not in protected:
             reasons[name] = unusable.distinct_reason(kind_of[name], evidence[name], distinct, extent)
             if evidence[name].cells["words"] and (note := kinds.unit_note(name, distinct.values)):
                 choice.notes.append(note)

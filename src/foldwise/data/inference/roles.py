@@ -42,8 +42,7 @@ class Roles:
             keep=keep,
             drop=[find(name, columns, "--drop") for name in self.drop],
             text=[find(name, columns, "--text") for name in self.text],
-            # A column with settings is never taken for an id, and nor is one that the user keeps.
-            columns=dict.fromkeys(keep, ColumnSettings()) | settings,
+            columns=settings,
         )
         if clash := next((name for name in keep if name in roles.set_aside()), None):
             reason = roles.set_aside()[clash]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from foldwise.data.parsing.numeric_dates import calendar_days, day_share
+from foldwise.data.parsing.numeric_dates import calendar_days, day_share, week_starts, with_century
 
 # A "reversible" day could be the month. In a "short month" such as Jan-21, the year could be a day.
 Form = Literal["day", "reversible", "period", "short month"]
@@ -103,15 +103,9 @@ def _days(groups: pl.DataFrame, form: Form) -> np.ndarray:
     year, day = part("year"), part("day")
     month = part("month") + 3 * (part("quarter") - 1) + 6 * (part("semester") - 1)
     if "week" in groups.columns:
-        # The first ISO week is the one that holds 4 January. Other calendars have a week 0 before it.
-        fourth, week = calendar_days(year, month, np.full_like(day, 4)), part("week")
-        return np.where(week <= 53, fourth - (fourth + 3) % 7 + 7 * (week - 1) + day - 1, np.nan)
+        return week_starts(year, part("week")) + (day - 1.0)
     orders = [(year, month, day), (year, day, month), (day, month, year)][: 3 if form == "reversible" else 1]
-    return np.array([calendar_days(_with_century(year), month, day) for year, month, day in orders])
-
-
-def _with_century(year: np.ndarray) -> np.ndarray:
-    return year + np.select([year < 69, year < 100], [2000, 1900])  # the POSIX rule
+    return np.array([calendar_days(with_century(year), month, day) for year, month, day in orders])
 
 
 def _clock(groups: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:

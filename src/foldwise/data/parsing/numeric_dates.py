@@ -20,6 +20,16 @@ def calendar_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.nd
     return np.where(real, dates.astype(np.int64), np.nan)
 
 
+def week_starts(year: np.ndarray, week: np.ndarray) -> np.ndarray:
+    """The first ISO week is the one that holds 4 January. Other calendars have a week 0 before it."""
+    fourth = calendar_days(year, np.ones_like(year), np.full_like(year, 4))
+    return np.where(week <= 53, fourth - (fourth + 3) % 7 + 7 * (week - 1), np.nan)
+
+
+def with_century(year: np.ndarray) -> np.ndarray:
+    return year + np.select([year < 69, year < 100], [2000, 1900])  # the POSIX rule
+
+
 def day_share(hour: np.ndarray, minute: np.ndarray, second: np.ndarray) -> np.ndarray:
     """NaN where the clock has no such time."""
     seconds = (hour * 60 + minute) * 60 + second
@@ -53,6 +63,29 @@ class Digits:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """Digits in another order, or without the century. Leading zeros may be lost."""
+
+    letters: str
+    window: tuple[float, float]
+
+    @property
+    def readable(self) -> tuple[float, float]:
+        return 0, self.window[1]
+
+    def days(self, values: np.ndarray) -> np.ndarray:
+        whole = values.astype(np.int64)
+
+        def part(letter: str) -> np.ndarray:
+            width = self.letters.count(letter)
+            return whole // 10 ** self.letters[::-1].index(letter) % 10**width if width else np.ones_like(whole)
+
+        year = part("Y") if "YYYY" in self.letters else with_century(part("Y"))
+        days = week_starts(year, part("W")) if "W" in self.letters else calendar_days(year, part("M"), part("D"))
+        return np.where((values == whole) & (year >= 1900) & (year < 2100), days, np.nan)
+
+
+@dataclass(frozen=True)
 class Epoch:
     """A count of days or of shorter units. It is recognised within `window`, and read within `readable`."""
 
@@ -68,7 +101,7 @@ class Epoch:
         return (values - self.at_1970) / self.per_day
 
 
-NumberFormat = Digits | Epoch
+NumberFormat = Digits | Layout | Epoch
 
 MONTHS = Digits(6)
 SERIALS = Epoch(1, (3_000, 73_051), at_1970=25_569)
@@ -82,12 +115,24 @@ FORMATS: dict[DateFormat, NumberFormat] = {
     "seconds": Epoch(DAY_SECONDS, (1e8, 4.1e9)),
     "milliseconds": Epoch(1000 * DAY_SECONDS, (2.1e11, 4.1e12)),
 }
+# Ordinary quantities and codes have the size of these, so only a column's shape can choose one.
+SHAPE_ONLY: dict[DateFormat, NumberFormat] = {
+    "YYMMDD": Layout("YYMMDD", (101, 1e6)),
+    "YYMM": Layout("YYMM", (501, 1e4)),  # room numbers start lower
+    "YYYYWW": Layout("YYYYWW", MONTHS.window),
+    "MMDDYYYY": Layout("MMDDYYYY", (1e6, 13e6)),
+    "DDMMYYYY": Layout("DDMMYYYY", (1e6, 32e6)),
+    "sas": Epoch(1, (2, 51_135), at_1970=3_653),
+    "days": Epoch(1, (2, 47_482)),
+}
 # Without a known format, the size of a number tells it. YYYYMMDDhh has the size of seconds, which are commoner.
 _BY_SIZE = (Digits(4), *(FORMATS[name] for name in FORMATS if name != "YYYYMMDDhh"))
+FORMATS |= SHAPE_ONLY
 
 # What databases write for "no date" and "never".
 _SENTINELS = np.unique(
     [-1.0, 0, 1, 2_958_465, 2**31 - 1, 253_402_214_400, 253_402_300_799, 253_402_214_400_000, 253_402_300_799_000]
+    + [1_01_1900, 12_31_9999, 31_12_9999]
     + [int(sign + digit * width) for sign, digit in (("", "8"), ("", "9"), ("-", "9")) for width in range(2, 15)]
     + [
         int((day + clock)[:width])
@@ -104,7 +149,8 @@ def is_sentinel(values: np.ndarray) -> np.ndarray:
 
 def number_days(values: np.ndarray, date_format: DateFormat | None) -> np.ndarray:
     """NaN for a sentinel, and for any other number that is no date."""
-    days, real = np.full(len(values), np.nan), ~is_sentinel(values)
+    days = np.full(len(values), np.nan)
+    real = ~is_sentinel(values) | (date_format == "YYMMDD")  # where 010101 is a day in 2001
     for candidate in (FORMATS[date_format],) if date_format else _BY_SIZE:
         low, high = candidate.readable
         inside = real & (values >= low) & (values < high)
