@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import foldwise as fw
-from foldwise.cli.options import GROUPS
+from foldwise.settings.options import OPTIONS
 from tests.cli.running import run
 from tests.tables import loans
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 _BLOCK = re.compile(r"^```(python|sh|toml|json)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
     "README.md",
@@ -59,5 +59,5 @@ def test_links_lead_somewhere(page):
 
 def test_every_option_is_documented():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    for option in (option for group in GROUPS.values() for option in group):
+    for option in OPTIONS.values():
         assert f"--{option.name.replace('_', '-')}" in manual

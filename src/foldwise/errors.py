@@ -17,7 +17,8 @@ class FoldwiseError(ValueError):
 
     def __init__(self, kind: str, /, **values: Any) -> None:
         self.message = Message(kind, **values)
-        super().__init__(str(self.message) if kind in templates() else kind)  # TEMPORARY: plain sentences
+        # A library that raises an error again passes the finished sentence, not a kind.
+        super().__init__(str(self.message) if kind in templates() else kind)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An error raised on a cluster's worker is pickled on its way back.
@@ -26,12 +27,6 @@ class FoldwiseError(ValueError):
 
 class FoldwiseWarning(UserWarning):
     """The work was done, but something about it deserves a look."""
-
-
-def listing(items: Iterable[object], most: int = 8) -> str:  # TEMPORARY: use {names:list} in a template
-    quoted = [repr(item) for item in items]
-    rest = len(quoted) - most
-    return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def check_choice(what: Message | str, given: object, choices: Iterable[object]) -> None:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldwise.export.card import base_row, card_rows
+from foldwise.export.lowering import lower
 from foldwise.report import overview
 from foldwise.report.formats import amount, percent
 from foldwise.report.page import render
@@ -81,9 +81,10 @@ def test_the_slider_starts_at_the_models_threshold(report):
 def test_the_card_has_the_points_of_the_exports(report):
     page = report("scorecard")
     card = section(page, "scorecard")
-    assert f"Start from {base_row(page.model).points} points" in card
+    (_, _, base), *lowered = lower(page.model, "card").card
+    assert f"Start from {base} points" in card
     printed = re.findall(r"<tr><th>(.*?)<td>.*<td><b>(-?\d+)</b>$", page.html, re.MULTILINE)
-    exported = [(row.label, row.points) for row in card_rows(page.model)]
+    exported = [(label, points) for _, label, points in lowered]
     assert sorted((unescape(label), int(points)) for label, points in printed) == sorted(exported)
     assert str(page.result.coefficients.caveat) in card
 

@@ -89,7 +89,7 @@ def test_the_checks_find_the_same_wherever_the_rows_are(name, client, tmp_path):
 
 
 def test_samples_and_histograms_of_a_large_table_ignore_the_pieces(folder, in_memory, monkeypatch):
-    for module, name in ((outcome, "MOST_SCORES"), (sample, "_MOST_ROWS"), (parts, "_MOST_DEALT")):
+    for module, name in ((outcome, "MOST_SCORES"), (sample, "_MOST_ROWS"), (parts, "_MOST_STRATIFIED")):
         monkeypatch.setattr(module, name, 8000)
     whole, streamed = fw.fit(FRAME, **OPTIONS), fw.fit(f"{folder}/*.parquet", memory="1MB", **OPTIONS)
     assert_same(streamed, whole)

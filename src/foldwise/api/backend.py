@@ -35,8 +35,8 @@ class Backend:
     def in_memory(self) -> bool:
         return self.piece_bytes is None
 
-    def open(self, data: Any, wanted: Sequence[str], options: Options) -> Source:
-        source = open_source(data, wanted, options, self.piece_bytes)
+    def open(self, data: Any, wanted: Sequence[str], options: Options, target: str | None = None) -> Source:
+        source = open_source(data, wanted, options, self.piece_bytes, target)
         return replace(source, manner=(*source.manner, self.note)) if self.note else source
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from foldwise.api.backend import backend
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
 from foldwise.core.model import Model
+from foldwise.data.inference.labelled import load_labelled
 from foldwise.data.inference.roles import Roles
 from foldwise.data.names import matches
-from foldwise.data.parsing.apply import load_labelled
 from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError
 from foldwise.messages.message import Message

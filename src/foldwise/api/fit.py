@@ -18,9 +18,9 @@ from foldwise.api.loading import open_for_training
 from foldwise.api.outputs import MODEL, REPORT, RESULT, check_folder
 from foldwise.blocks.shared_state import quiet_folds, single_threaded_blas
 from foldwise.core.model import Model
+from foldwise.data.inference.labelled import Labelled, load_labelled
 from foldwise.data.inference.roles import Roles
 from foldwise.data.inference.training import Training, load_training
-from foldwise.data.parsing.apply import Labelled, load_labelled
 from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.messages.message import Message

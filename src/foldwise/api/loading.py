@@ -13,7 +13,7 @@ from foldwise.settings.options import Options
 def open_for_training(data: object, options: Options, where: Backend) -> tuple[Source, Roles]:
     if options.target is None:
         raise FoldwiseError("target_not_named")
-    source = where.open(data, [options.target], options)
+    source = where.open(data, [options.target], options, options.target)
     drop, text, keep = (_names(given, source.columns) for given in (options.drop, options.text, options.keep))
     return source, Roles(options.target, drop, text, options.weight, options.group, options.time, options.columns, keep)
 

@@ -119,7 +119,7 @@ def _filled(side: _Side) -> list[Leak]:
     for column in side.sample.inputs:
         if column.agreement < 0.2 * (1 - side.rows.mean()) ** 2:
             continue
-        usual = np.bincount(column.codes[~side.rows] + 1).argmax() - 1
+        usual = int(np.bincount(column.codes[~side.rows] + 1).argmax()) - 1
         is_empty = np.isnan(column.values) | ((column.values == 0) & column.is_numeric)
         is_usual = column.codes == usual
         # Where a zero is what marks a row, blanks and zeros are not one thing.
@@ -138,7 +138,7 @@ def _filled(side: _Side) -> list[Leak]:
 
 
 def _telling_levels(side: _Side) -> Iterator[Leak]:
-    """Categories with a level such as "written off" among ordinary ones, and measurements with a stand-in such as -999."""
+    """A level such as "written off" among ordinary ones, or a stand-in such as -999 among measurements."""
     for column in side.sample.inputs:
         is_many_valued = len(column.distinct) > _FEW_LEVELS
         if len(column.distinct) > 2 and column.is_numeric == is_many_valued:

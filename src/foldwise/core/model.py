@@ -43,15 +43,10 @@ def decide(probabilities: np.ndarray, positive: int | None, threshold: float | N
 
 
 class RowSketch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The smallest hashes of a table's distinct rows."""
+    """Noisy bits by which the training rows are known again as a set, though no single row can be."""
 
-    keys: bytes  # little-endian uint64, ascending
-    repeats: bytes  # little-endian uint32: the rows with each key
-    is_complete: bool  # every distinct row is here
-
-    def __post_init__(self) -> None:
-        if len(self.keys) % 8 or len(self.keys) != 2 * len(self.repeats):
-            raise ValueError("a sketch needs one count for each key")
+    content: bytes
+    is_complete: bool  # every distinct row set a bit
 
 
 class Baseline(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True, omit_defaults=True):

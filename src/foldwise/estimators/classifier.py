@@ -162,7 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if callable(self.scoring):
                 scorer = self._callable_scorer(data, X, labels, sample_weight, origins)
                 procedure = replace(procedure, task=replace(procedure.task, scorer=scorer))
-            selection = procedure.run(schedule.final, data.everything, with_judgement=grid.is_default)
+            selection = procedure.run(schedule.final, data.everything, prefer_simple=grid.is_default)
             self._store(selection, data, schedule.final, origins)
         if selection.threshold and not self.goal_met_:
             _warn([selection.threshold.message])

@@ -14,7 +14,7 @@ from foldwise.linear.objective import Objective
 from foldwise.linear.penalty import penalty
 from foldwise.prepare.features import Features, MatrixInputs
 from foldwise.prepare.folds import fold_moments, lines
-from foldwise.prepare.packed import one_part, pack, pack_matrix
+from foldwise.prepare.packed import pack, pack_matrix, single_part
 
 Coefficients = tuple[np.ndarray, np.ndarray, int, bool]  # intercepts, slopes, iterations, and whether it converged
 
@@ -23,7 +23,7 @@ def regress(matrix: Any, labels: np.ndarray, weights: np.ndarray, C: float, l1_r
     """Labels are positions; with two, 1 is positive."""
     if is_sparse := sp.issparse(matrix):
         rows = Rows(Table({"matrix": Matrix(sp.csr_array(matrix))}, len(labels)), labels, weights)
-        data = pack(MemoryBlocks([rows]), one_part, 1, int(labels.max()) + 1, 1)
+        data = pack(MemoryBlocks([rows]), single_part, 1, int(labels.max()) + 1, 1)
     else:
         data = pack_matrix(matrix, labels, weights.copy())  # a copy is contiguous and writable, as the kernel expects
     everything, names = data.everything[None], tuple(data.layout.numeric)

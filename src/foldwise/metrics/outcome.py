@@ -88,7 +88,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Judge:
+class OutcomeRule:
     """How probabilities are turned into an outcome."""
 
     positive: int | None

@@ -40,7 +40,7 @@ class Packed:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class BlockLayout:
     """Where each column lies in a block."""
 
     kinds: dict[str, Kind]

@@ -9,7 +9,7 @@ from foldwise.blocks.compiled import kernel
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Intervals, Partition, cuts_below
 from foldwise.core.table import Categories, Numbers
-from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.locate import locate
 from foldwise.prepare.packed import PackedTable
 
@@ -26,7 +26,7 @@ class SharedCells:
         return self.finest.take(block.codes[self.row])
 
 
-def cells(layout: Layout, column: str, partitions: Sequence[Partition]) -> SharedCells:
+def cells(layout: BlockLayout, column: str, partitions: Sequence[Partition]) -> SharedCells:
     """The cells of one column, given each fold's partition of it."""
     if column in layout.categorical:
         levels = layout.levels[column]

@@ -12,7 +12,7 @@ from foldwise.core.counts import tally
 from foldwise.core.hashing import bucket_of, uniform
 from foldwise.core.table import Categories, Column, Matrix, Numbers, Rows, Table, Texts
 from foldwise.core.tokens import bags
-from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.sample import Sample
 
 _CACHED_VALUES = 32_000
@@ -24,7 +24,7 @@ PartRule = Callable[[Rows], tuple[np.ndarray, np.ndarray]]
 @dataclass(frozen=True, eq=False)
 class PackedTable:
     blocks: Blocks[Packed]
-    layout: Layout
+    layout: BlockLayout
     rows: int
     part_weights: np.ndarray  # (parts, classes)
     positive: int | None
@@ -49,10 +49,10 @@ class PackedTable:
         """Drops the columns from the layout only, so that no block is copied."""
         fields = vars(self.layout).values()
         kept = [{name: value for name, value in by_name.items() if name not in names} for by_name in fields]
-        return replace(self, layout=Layout(*kept))
+        return replace(self, layout=BlockLayout(*kept))
 
 
-def one_part(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+def single_part(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     return np.zeros(rows.table.rows, np.int32), rows.numbers
 
 
@@ -80,7 +80,7 @@ def pack_matrix(matrix: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> 
 
     blocks, (rows, columns) = MemoryBlocks(list(in_parallel(block, _runs(*matrix.shape)))), matrix.shape
     numeric = {str(at): at for at in range(columns)}
-    layout = Layout(dict.fromkeys(numeric, "numeric"), numeric, {}, {}, {})
+    layout = BlockLayout(dict.fromkeys(numeric, "numeric"), numeric, {}, {}, {})
     return PackedTable(blocks, layout, rows, np.bincount(labels, weights)[None], 1, Sample(blocks, rows, columns))
 
 
@@ -113,8 +113,8 @@ def _recut(rows: Rows) -> list[Rows]:
     return [rows] if len(runs) == 1 else [rows.cut(run.start, run.stop) for run in runs]
 
 
-def _layout(rows: Rows) -> Layout:
-    layout = Layout({}, {}, {}, {}, {})
+def _layout(rows: Rows) -> BlockLayout:
+    layout = BlockLayout({}, {}, {}, {}, {})
     for name, column in rows.table.columns.items():
         if isinstance(column, Numbers):
             layout.kinds[name], layout.numeric[name] = "numeric", len(layout.numeric)
@@ -128,7 +128,7 @@ def _layout(rows: Rows) -> Layout:
     return layout
 
 
-def _pack(rows: Rows, layout: Layout, rule: PartRule) -> Packed:
+def _pack(rows: Rows, layout: BlockLayout, rule: PartRule) -> Packed:
     parts, keys = rule(rows)
     order = np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
     numbers = _gathered([column.values for column in rows.table.columns.values() if isinstance(column, Numbers)], order)

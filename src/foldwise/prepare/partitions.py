@@ -8,7 +8,7 @@ from foldwise.blocks.threads import in_parallel
 from foldwise.core.counts import Counts
 from foldwise.core.partition import Groups, Intervals, Partition
 from foldwise.core.table import level_text
-from foldwise.data.limits import OWN_LEVELS
+from foldwise.data.limits import UNPOOLED_LEVELS
 from foldwise.errors import FoldwiseError
 from foldwise.prepare.binning.distribution import NO_VALUES, Distribution
 from foldwise.prepare.binning.learn import candidate_partition, learn_groups, learn_intervals
@@ -138,6 +138,6 @@ def _groups(
             raise FoldwiseError("column_unmapped", name=name, levels=unmapped)
         return groups
     by_size = seen[np.argsort(-sizes[seen], kind="stable")]
-    alone, pooled = (np.sort(part).tolist() for part in (by_size[:OWN_LEVELS], by_size[OWN_LEVELS:]))
+    alone, pooled = (np.sort(part).tolist() for part in (by_size[:UNPOOLED_LEVELS], by_size[UNPOOLED_LEVELS:]))
     pool = [tuple(levels[at] for at in pooled)] if pooled else []
     return Groups((*((levels[at],) for at in alone), *pool))

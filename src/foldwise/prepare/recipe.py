@@ -61,7 +61,7 @@ class Preparation:
 def plan(recipe: Recipe, data: PackedTable, settings: Mapping[str, ColumnSettings]) -> Preparation:
     layout, treatments = data.layout, []
     width = len(layout.numeric) + sum(layout.widths.values())
-    width += sum(min(len(layout.levels[name]), limits.OWN_LEVELS) for name in layout.categorical)
+    width += sum(min(len(layout.levels[name]), limits.UNPOOLED_LEVELS) for name in layout.categorical)
     if width * data.outputs > limits.COEFFICIENTS:
         raise FoldwiseError("too_many_coefficients", limit=limits.COEFFICIENTS)
     room = _SMOOTH_WIDTH // max(len(layout.numeric) * data.outputs, 1)

@@ -15,6 +15,7 @@ from foldwise.data.parsing.apply import as_table
 from foldwise.data.parsing.row import parse_row
 from foldwise.data.writing.atomic import write_files
 from foldwise.errors import FoldwiseError, FoldwiseWarning
+from foldwise.export.registry import EXPORTERS
 from foldwise.scoring import batch, model_file
 from foldwise.scoring.unused import Unused, known_levels, row_notes
 
@@ -194,9 +195,7 @@ class Predictor:
         -------
         str
         """
-        from foldwise.export.sql import to_sql
-
-        return to_sql(self.value, dialect, table)
+        return EXPORTERS["sql"](self.value, dialect=dialect, table=table)
 
     def to_pmml(self) -> str:
         """The model as a PMML document.
@@ -205,9 +204,7 @@ class Predictor:
         -------
         str
         """
-        from foldwise.export.pmml import to_pmml
-
-        return to_pmml(self.value)
+        return EXPORTERS["pmml"](self.value)
 
     def to_xlsx(self) -> bytes:
         """The model as an Excel workbook.
@@ -217,9 +214,7 @@ class Predictor:
         bytes
             The content of an .xlsx file.
         """
-        from foldwise.export.workbook import to_workbook
-
-        return to_workbook(self.value)
+        return EXPORTERS["xlsx"](self.value)
 
     def _table(self, frame: Any) -> Table:
         unused = Unused(self.value)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.core.table import Table
-from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.packed import PackedTable
 from foldwise.search.held_out import Fitted
 
@@ -58,7 +58,7 @@ def aligned(
 
 
 def _sums(
-    block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray]], positive: int, share: float
+    block: Packed, layout: BlockLayout, jobs: list[tuple[Fitted, np.ndarray]], positive: int, share: float
 ) -> np.ndarray:
     rows = block if share >= 1 else block.take(np.flatnonzero(block.draws < share))
     sums = np.zeros((len(jobs), 3))

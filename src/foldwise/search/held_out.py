@@ -10,8 +10,8 @@ import numpy as np
 from foldwise.core.table import Table
 from foldwise.errors import FoldwiseError, check_choice
 from foldwise.metrics.confusion import Confusion
-from foldwise.metrics.outcome import Judge, Outcome
-from foldwise.prepare.block import Layout, Packed
+from foldwise.metrics.outcome import Outcome, OutcomeRule
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.packed import PackedTable
 
 LOG_LOSS = "neg_log_loss"
@@ -32,12 +32,14 @@ class Predicted(NamedTuple):
     probabilities: np.ndarray
 
 
-def _scored(block: Packed, layout: Layout, model: Fitted, test: np.ndarray) -> tuple[Packed, np.ndarray] | None:
+def _scored(block: Packed, layout: BlockLayout, model: Fitted, test: np.ndarray) -> tuple[Packed, np.ndarray] | None:
     rows = block.within(test)
     return (rows, model.probabilities(layout.table(rows))) if len(rows.labels) else None
 
 
-def _outcomes(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray, Judge]]) -> list[Outcome | None]:
+def _outcomes(
+    block: Packed, layout: BlockLayout, jobs: list[tuple[Fitted, np.ndarray, OutcomeRule]]
+) -> list[Outcome | None]:
     scored = ((_scored(block, layout, model, test), judge) for model, test, judge in jobs)
     return [pair and judge.outcome(pair[1], pair[0].labels, pair[0].weights, pair[0].buckets) for pair, judge in scored]
 
@@ -45,7 +47,7 @@ def _outcomes(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray
 def outcomes(
     data: PackedTable, models: Sequence[Fitted], tests: np.ndarray, thresholds: Sequence[float | None] | None = None
 ) -> list[Outcome]:
-    judges = [Judge(data.positive, threshold, data.rows) for threshold in thresholds or [None] * len(models)]
+    judges = [OutcomeRule(data.positive, threshold, data.rows) for threshold in thresholds or [None] * len(models)]
     sums = data.blocks.sum(_outcomes, data.layout, list(zip(models, tests, judges, strict=True)))
     return cast(list[Outcome], sums)  # every fold tests some row
 
@@ -54,7 +56,7 @@ def pooled(data: PackedTable, models: Sequence[Fitted], tests: np.ndarray) -> Ou
     return reduce(operator.add, outcomes(data, models, tests))
 
 
-def _predicted(block: Packed, layout: Layout, jobs: list[tuple[Fitted, np.ndarray]]) -> list[Predicted | None]:
+def _predicted(block: Packed, layout: BlockLayout, jobs: list[tuple[Fitted, np.ndarray]]) -> list[Predicted | None]:
     scored = (_scored(block, layout, model, test) for model, test in jobs)
     return [pair and Predicted(pair[0].order, pair[0].labels, pair[0].weights, pair[1]) for pair in scored]
 

@@ -11,7 +11,7 @@ from foldwise.core.table import Rows
 from foldwise.metrics.effective_rows import EffectiveRows
 from foldwise.search.periods import Cohorts, periods_of
 
-_MOST_DEALT = 200_000  # rows of one class; in a larger class, chance alone stratifies well enough
+_MOST_STRATIFIED = 200_000  # rows of one class; in a larger class, chance alone stratifies well enough
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Census:
 
 
 def census(blocks: Blocks[Rows], unit_keys: UnitRule, class_rows: np.ndarray) -> Census:
-    shares = np.minimum(1.0, _MOST_DEALT / np.maximum(class_rows, 1))
+    shares = np.minimum(1.0, _MOST_STRATIFIED / np.maximum(class_rows, 1))
     keys, labels, weights = blocks.concatenated(_listed, unit_keys, shares)
     return Census(keys, labels, weights, shares)
 
@@ -95,7 +95,7 @@ def time_borders(blocks: Blocks[Rows], rows: int, shares: np.ndarray) -> tuple[n
 
 
 def sampled_times(blocks: Blocks[Rows], rows: int) -> np.ndarray:
-    return np.sort(np.concatenate(list(blocks.each(_times, _MOST_DEALT / rows))))
+    return np.sort(np.concatenate(list(blocks.each(_times, _MOST_STRATIFIED / rows))))
 
 
 def _times(rows: Rows, share: float) -> np.ndarray:

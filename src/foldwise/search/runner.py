@@ -47,7 +47,7 @@ def search(
     grid: Grid,
     folds: Folds,
     train: np.ndarray,
-    with_judgement: bool,
+    prefer_simple: bool,
     step: Callable[[], None] = lambda: None,
 ) -> Search:
     """`train` marks the parts to refit on. `step` is called after each of the STEPS."""
@@ -70,7 +70,7 @@ def search(
     trials = _trials(task, branches, folds, tolerance) + dropped
     places = {candidate: place for place, candidate in enumerate(grid.candidates)}
     trials.sort(key=lambda trial: (places[trial.candidate], trial.C or 0.0))
-    winner = choose(trials, with_judgement)
+    winner = choose(trials, prefer_simple)
     step()
     preparation, model = plans[winner.candidate.recipe], winner.candidate.model
     (prepared,) = prepare(task.data, train[None], [preparation])

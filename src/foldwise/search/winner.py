@@ -46,7 +46,7 @@ def _is_flexible(recipe: Recipe) -> bool:
     return recipe.categorical == "onehot" if recipe.scorecard else recipe.numeric == "smooth"
 
 
-def choose(trials: list[Trial], with_judgement: bool) -> Trial:
+def choose(trials: list[Trial], prefer_simple: bool) -> Trial:
     """The best score; or, with judgement, the simplest candidate that is shown to cost nothing against the best.
 
     `smooth` adapts itself to each column, and on small tables a rival that leads it by luck does worse on new data.
@@ -58,7 +58,7 @@ def choose(trials: list[Trial], with_judgement: bool) -> Trial:
     # A score that is undefined on a fold where a rival's is defined has failed there.
     defined = [np.count_nonzero(~np.isnan(trial.scores)) for trial in scored]
     scored = [trial for trial, folds in zip(scored, defined, strict=True) if folds == max(defined)]
-    if not with_judgement:
+    if not prefer_simple:
         return _best(scored)
     if flexible := [trial for trial in scored if _is_flexible(trial.candidate.recipe)]:
         incumbent = _best(flexible)

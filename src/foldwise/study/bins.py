@@ -12,7 +12,7 @@ from foldwise.prepare.binning.rule import BinRule
 from foldwise.prepare.binning.table import BinRow, bin_table, slot_iv
 from foldwise.prepare.cells import count
 from foldwise.prepare.folds import fold_moments
-from foldwise.prepare.packed import one_part, pack
+from foldwise.prepare.packed import pack, single_part
 from foldwise.prepare.recipe import for_card
 from foldwise.search.weights import normalised
 from foldwise.settings.columns import ColumnSettings
@@ -37,7 +37,7 @@ class BinTables:
 def bin_columns(training: Training, rule: BinRule, scorecard: bool, positive: int | None) -> BinTables:
     """Bins every number and category. A column's settings override the rule."""
     training, weighting = normalised(training, may_expand=False)  # with no folds, counts can stay as they are listed
-    data = pack(training.blocks, one_part, 1, len(training.classes), positive, training.dates)
+    data = pack(training.blocks, single_part, 1, len(training.classes), positive, training.dates)
     layout, members, settings = data.layout, data.everything[None], training.roles.columns
     usual = {"numeric": for_card(rule, data) if scorecard else rule, "categorical": rule}
     names = list(layout.kinds)

@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 from foldwise.core.model import Model
 from foldwise.messages.message import Message
-from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.packed import PackedTable
 from foldwise.study.result import Coefficient, CoefficientTable
 
@@ -33,7 +33,7 @@ def coefficients(data: PackedTable, model: Model, squared_weights: np.ndarray) -
 
 
 def _products(
-    block: Packed, layout: Layout, model: Model, woes: dict[str, np.ndarray], draw_weights: np.ndarray
+    block: Packed, layout: BlockLayout, model: Model, woes: dict[str, np.ndarray], draw_weights: np.ndarray
 ) -> list[np.ndarray]:
     """`draw_weights` is the weight of one draw from each class, by Kish's formula."""
     table = layout.table(block)

@@ -6,7 +6,7 @@ from foldwise.core.counts import Counts, tally
 from foldwise.core.model import Baseline, Model, decide
 from foldwise.core.partition import Groups, number_text
 from foldwise.core.table import Rows
-from foldwise.data.parsing.apply import Labelled
+from foldwise.data.inference.labelled import Labelled
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.confusion import Confusion
 from foldwise.metrics.drift import psi

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from foldwise.core.model import Model
-from foldwise.data.parsing.apply import Labelled
+from foldwise.data.inference.labelled import Labelled
 from foldwise.messages.message import Message
 from foldwise.search.weights import expanded
 from foldwise.settings.goal import parse_goal

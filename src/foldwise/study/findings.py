@@ -29,6 +29,7 @@ _GRAVITY = (
 _MARKS = {
     "filled": "mark_filled",
     "blank": "mark_blank",
+    "level": "mark_level",
     "unequal": "mark_unequal",
     "below": "mark_below",
     "above": "mark_above",

@@ -25,7 +25,7 @@ def run_everywhere(procedure: Procedure, progress: Progress) -> list[Selection]:
     jobs = [(procedure, schedule.final, data.everything)]
     jobs += [(inner, folds, train) for folds, train in zip(schedule.inner, schedule.outer.train, strict=True)]
     progress.begin(Message("stage_searching"), STEPS * len(jobs))
-    return list(side_by_side(data, lambda job: Procedure.run(*job, with_judgement=True, step=progress.advance), jobs))
+    return list(side_by_side(data, lambda job: Procedure.run(*job, prefer_simple=True, step=progress.advance), jobs))
 
 
 def nested_estimate(
@@ -50,6 +50,6 @@ def nested_estimate(
 
 def cross_validated(task: Task, grid: Grid, folds: Folds) -> tuple[Fitted, float]:
     """The model that one search by log loss makes, and the AUC of its folds on the rows that they held out."""
-    found = search(replace(task, scorer=None), grid, folds, task.data.everything, with_judgement=True)
+    found = search(replace(task, scorer=None), grid, folds, task.data.everything, prefer_simple=True)
     assert found.winner.fit is not None
     return found.refit.models()[0], mean_auc(outcomes(task.data, found.winner.fit.models(), folds.test))

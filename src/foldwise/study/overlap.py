@@ -7,8 +7,8 @@ import numpy as np
 from foldwise.blocks.store import Blocks
 from foldwise.core.hashing import uniform
 from foldwise.core.table import Rows
+from foldwise.data.inference.labelled import Labelled
 from foldwise.data.inference.training import Training
-from foldwise.data.parsing.apply import Labelled
 from foldwise.messages.message import Message
 from foldwise.study.result import Finding
 from foldwise.study.row_keys import LABEL_BITS, Smallest, row_keys, smallest_keys

@@ -16,7 +16,7 @@ from foldwise.metrics.outcome import Histogram, Outcome
 from foldwise.metrics.ranking import Ranking
 from foldwise.metrics.thresholds import price
 from foldwise.search.weights import Weighting
-from foldwise.study.result import CalibrationBand, ClassMetrics, Curves, Estimate, Metric, Result, Weights
+from foldwise.study.result import CalibrationBand, ClassSummary, Curves, Estimate, Metric, Result, Weights
 
 _CURVE_POINTS = 150  # along each of two axes
 
@@ -50,7 +50,7 @@ def with_performance(
         if_independent=None,
         **{name: Metric(**asdict(interval)) for name, interval in intervals.items()},
     )
-    per_class = list(map(ClassMetrics, classes, confusion.support, confusion.precision, confusion.recall, confusion.f1))
+    per_class = list(map(ClassSummary, classes, confusion.support, confusion.precision, confusion.recall, confusion.f1))
     ranked = zip(classes if positive is None else [positive], outcome.scores, strict=True)
     curves = [_curves(label, scores.ranking(), weighting.unit) for label, scores in ranked]
     result = replace(result, estimate=estimate, confusion=confusion.matrix.tolist(), per_class=per_class, curves=curves)

@@ -1,7 +1,7 @@
 """The procedure that makes a model from a reviewed table. `fit` and `Classifier` both run it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,10 +47,10 @@ class Procedure:
     goal: ThresholdGoal | None
 
     def run(
-        self, folds: Folds, train: np.ndarray, with_judgement: bool, step: Callable[[], None] = lambda: None
+        self, folds: Folds, train: np.ndarray, prefer_simple: bool, step: Callable[[], None] = lambda: None
     ) -> Selection:
         """Search on the folds, refit the winner on the parts that `train` marks, and set its threshold."""
-        found = search(self.task, self.grid, folds, train, with_judgement, step)
+        found = search(self.task, self.grid, folds, train, prefer_simple, step)
         (model,) = found.refit.models()
         restated = self.table.weighting.restated(found)
         if self.goal is None:
@@ -76,10 +76,18 @@ def set_up(table: Reviewed, grid: Grid, options: Options, splits: Splitting | In
         data, schedule = feasible_schedule(training, table.review.dependence, positive, splits)
     else:
         data, schedule = _given_schedule(table, positive, splits)
+    if grid.is_default and training.kinds.get(schedule.dependence.key or "") == "categorical":
+        grid = _by_evidence_alone(grid)
     scorer = named_scorer(options.scoring, data)
     task = Task(data, training.target, classes, training.roles.columns, scorer, card, options.seed)
     threshold_goal = ThresholdGoal(goal, options.confidence, schedule.evidence) if goal else None
     return Procedure(table, task, table.weighting.scaled_grid(grid), schedule, threshold_goal)
+
+
+def _by_evidence_alone(grid: Grid) -> Grid:
+    """Folds that hold whole merchants out cannot see what a known merchant is worth, and would shrink it away."""
+    kept = [candidate for candidate in grid.candidates if candidate.challenger or candidate.recipe.numeric == "smooth"]
+    return Grid([candidate if candidate.challenger else replace(candidate, C=1.0) for candidate in kept])
 
 
 def _given_schedule(table: Reviewed, positive: int | None, splits: IndexSplits) -> tuple[PackedTable, Schedule]:

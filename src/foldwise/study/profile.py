@@ -13,7 +13,7 @@ from foldwise.core.terms import Lookup
 from foldwise.metrics.ranking import Ranking
 from foldwise.prepare.binning.learn import learn_intervals
 from foldwise.prepare.binning.rule import BinRule
-from foldwise.prepare.block import Layout, Packed
+from foldwise.prepare.block import BlockLayout, Packed
 from foldwise.prepare.cells import count_levels
 from foldwise.prepare.locate import locate
 from foldwise.prepare.packed import PackedTable
@@ -89,7 +89,7 @@ def _commonest(fitted: Groups, levels: tuple[str, ...], by_level: np.ndarray) ->
 
 
 def _sums(
-    block: Packed, layout: Layout, model: Model, partitions: dict[str, Partition], score: Intervals
+    block: Packed, layout: BlockLayout, model: Model, partitions: dict[str, Partition], score: Intervals
 ) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray], dict[str, float], np.ndarray]:
     table, classes = layout.table(block), len(model.classes)
     log_odds = np.tile(model.intercept, (table.rows, 1))

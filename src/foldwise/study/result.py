@@ -74,7 +74,7 @@ class Weights(Struct):
     class_totals: list[int | float]
 
 
-class ClassMetrics(Struct):
+class ClassSummary(Struct):
     label: Label = field(name="class")
     support: float
     precision: Figure
@@ -214,7 +214,7 @@ class Result(Struct, kw_only=True):
     threshold: Decision
     estimate: Estimate | None = None
     confusion: list[list[float]] = []
-    per_class: list[ClassMetrics] = []
+    per_class: list[ClassSummary] = []
     curves: list[Curves] = []
     price: Message | None = None
     fit_estimate: dict[str, Metric] | None = None

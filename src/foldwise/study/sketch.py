@@ -63,13 +63,12 @@ def sketch_rows(blocks: Blocks[Rows], columns: Collection[str], is_counts: bool)
     content = (
         _HEADER.pack(cutoff, round(sample.seen_once, 3), sample.checksum, sample.votes) + np.packbits(bits).tobytes()
     )
-    border = 2 * len(content) // 3  # a RowSketch holds its bytes in two fields, the first twice as long
-    return RowSketch(content[:border], content[border:], smallest.is_complete)
+    return RowSketch(content, smallest.is_complete)
 
 
 def training_share(sketch: RowSketch, blocks: Blocks[Rows], columns: Collection[str], is_counts: bool) -> float | None:
     """The share of these rows that the sketched table also holds: 0 where chance would explain it, None for too few."""
-    content = sketch.keys + sketch.repeats
+    content = sketch.content
     if not columns or len(content) <= _HEADER.size:
         return 0.0
     cutoff, seen_once, checksum, votes = _HEADER.unpack_from(content)

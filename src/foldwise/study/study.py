@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from foldwise.checks.dependence import as_given
 from foldwise.checks.review import Checks
 from foldwise.core.model import Model
+from foldwise.data.inference.labelled import Labelled
 from foldwise.data.inference.training import Training
-from foldwise.data.parsing.apply import Labelled
 from foldwise.messages.message import Message
 from foldwise.metrics.outcome import Outcome
 from foldwise.prepare.recipe import Recipe
@@ -64,6 +64,8 @@ def conduct(table: Reviewed, test: Labelled | None, options: Options, progress: 
     result = with_performance(result, outcomes, intervals, procedure.schedule.method, tested_weighting)
     assert result.estimate is not None
     result.estimate.split = split_in_words(procedure.schedule.dependence, table.review.made_up)
+    if procedure.schedule.dependence.is_inferred:
+        result.estimate.split = Message("unless_independent", split=result.estimate.split)
     if test is None:
         result.estimate.if_independent = auc_if_independent(procedure, final, splitting)
     if procedure.goal:

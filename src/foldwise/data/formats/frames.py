@@ -15,7 +15,7 @@ from foldwise.core.table import Matrix, level_text
 from foldwise.data import limits
 from foldwise.data.names import distinct_names, numbered
 from foldwise.data.parsing import numbers
-from foldwise.data.parsing.cells import Found, Points, RawNumbers, RawTable, RawTexts
+from foldwise.data.parsing.cells import Points, RawColumn, RawNumbers, RawTable, RawTexts
 from foldwise.errors import FoldwiseError
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def column_names(table: Any) -> list[str]:
 
 def cells_of(table: Any, positions: Mapping[str, int], verbatim: Collection[str]) -> RawTable:
     """The columns at these positions. Text that is all plain numbers is read at once, unless it is wanted verbatim."""
-    columns: dict[str, Found]
+    columns: dict[str, RawColumn]
     if is_sparse(table):
         columns = dict.fromkeys(positions, Matrix(table))
     elif isinstance(table, np.ndarray) and table.dtype.kind in "fiu":
@@ -144,7 +144,7 @@ def _from_pandas(series: Any) -> RawNumbers | RawTexts:
     return _from_objects(series.tolist())
 
 
-def _from_polars(columns: Mapping[str, pl.Series], verbatim: Collection[str]) -> dict[str, Found]:
+def _from_polars(columns: Mapping[str, pl.Series], verbatim: Collection[str]) -> dict[str, RawColumn]:
     import polars as pl
 
     texts = {name: series for name, series in columns.items() if series.dtype == pl.String and name not in verbatim}

@@ -17,7 +17,7 @@ from foldwise.data.formats.frames import column_names, is_a, is_sparse, native
 from foldwise.data.formats.pieces import FilePiece, HeldPiece, Opened, Piece, ReadRequest, reading
 from foldwise.data.formats.unpacking import GZIP
 from foldwise.data.names import matches
-from foldwise.data.parsing.cells import Found, RawNumbers
+from foldwise.data.parsing.cells import RawColumn, RawNumbers
 from foldwise.data.parsing.convert import level_hashes
 from foldwise.errors import FoldwiseError
 from foldwise.messages.message import Message, suggestion
@@ -66,7 +66,7 @@ class Source:
         return digest.hexdigest()
 
 
-def _content(column: Found) -> bytes:
+def _content(column: RawColumn) -> bytes:
     if isinstance(column, Matrix):
         return b"".join(part.tobytes() for part in (column.values.indptr, column.values.indices, column.values.data))
     return (column.values.astype(np.float64) if isinstance(column, RawNumbers) else level_hashes(column)).tobytes()

@@ -140,9 +140,3 @@ def _as_polars(written: Any, names: Sequence[str]) -> pl.DataFrame:
         else pl.Series(name, array)
         for name, array in zip(names, arrays, strict=True)
     )
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY: import these from foldwise.data.inference.labelled
-    if name not in ("Labelled", "load_labelled"):
-        raise AttributeError(name)
-    return getattr(__import__("foldwise.data.inference.labelled", fromlist=[name]), name)

@@ -112,7 +112,6 @@ class RawTexts:
 
 
 RawColumn = RawNumbers | RawTexts | Matrix
-Found = RawColumn  # TEMPORARY: import RawColumn
 
 
 @dataclass(frozen=True, eq=False)
