@@ -182,6 +182,12 @@ def sorted_by_branch(rng):
     return trap_tables.labelled(frame, frame["x0"] + rng.normal(0, 0.7, 50)[branch] - 1.5, rng)
 
 
+def on_a_grid(rng):
+    """The common class fills the grid, so nearly each of its rows lies exactly between two others."""
+    frame = pd.DataFrame(rng.integers(0, 22, (8000, 3))).add_prefix("x")
+    return trap_tables.labelled(frame, frame["x0"] / 10 - 5, rng)
+
+
 def graded_loans(rng):
     grade = rng.integers(0, 35, 5000)
     frame = pd.DataFrame({"grade": [f"G{number}" for number in grade], "band": grade // 5, "x": rng.normal(size=5000)})
@@ -190,7 +196,7 @@ def graded_loans(rng):
     )
 
 
-@pytest.mark.parametrize("draw", [emptied_accounts, sorted_by_branch, graded_loans])
+@pytest.mark.parametrize("draw", [emptied_accounts, on_a_grid, sorted_by_branch, graded_loans])
 @pytest.mark.parametrize("seed", range(3))
 def test_lookalikes_are_left_alone(draw, seed):
     result = fw.fit(draw(np.random.default_rng(seed)), "bad", holdout=0.2, **QUICK).result

@@ -74,7 +74,7 @@ def test_the_sketch_gives_away_neither_a_rows_label_nor_its_membership():
 
     def bits_of(rows):
         sketch = sketch_rows(MemoryBlocks([rows]), ["x"], False)
-        return np.unpackbits(np.frombuffer((sketch.keys + sketch.repeats)[24:], np.uint8))
+        return np.unpackbits(np.frombuffer(sketch.content[24:], np.uint8))
 
     def match_rate(rows):
         return bits[(row_keys(rows, ["x"], False)[0] >> LABEL_BITS) % np.uint64(len(bits))].mean()

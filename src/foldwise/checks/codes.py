@@ -21,7 +21,8 @@ def is_code(column: SampledColumn, sample: RowSample, units: np.ndarray | None) 
     """`units` has equal codes for rows that are alike for another reason, such as being one customer's."""
     if not (column.is_numeric and np.count_nonzero(column.sizes > 1) >= _LEAST_LEVELS and column.is_whole):
         return False
-    if column.agreement > 0.2:  # mostly one value, as an amount that is usually 0
+    # An amount is often mostly 0, or else has a value of its own in most rows.
+    if column.agreement > 0.2 or column.sizes @ (column.sizes > 1) < 0.7 * column.sizes.sum():
         return False
     # A value must keep its rate from one unit to the next, so it is counted once in each.
     rows = slice(None) if units is None else np.unique(crossed(units, column.codes), return_index=True)[1]

@@ -132,7 +132,8 @@ def _as_key(sample: RowSample, column: SampledColumn, codes: np.ndarray, likenes
         is_big_category = size > _FEW_ROWS and column.is_input and not comes_and_goes and likeness.correlation < 0.15
         is_key = is_followed or (is_named and is_alike and len(sizes) >= _MANY_LEVELS and not is_big_category)
     closest = [others[at] for at in np.argsort(-following)[:5] if following[at] > 0.7 and others[at].is_numeric]
-    if not is_key or any(_explains(follower, codes, sample.labels) for follower in closest):
+    # Among a few levels, some follower would seem to explain the rates by chance.
+    if not is_key or (len(sizes) >= 20 and any(_explains(follower, codes, sample.labels) for follower in closest)):
         return None
     followers = [others[at].name for at in np.argsort(-following, kind="stable") if following[at] > 0.3]
     is_id = is_named and (

@@ -1,7 +1,7 @@
 """Rows that oversampling made up, as SMOTE does: each lies on the straight line between two others of its class.
 
 Real rows all but never do. How close they come by chance is read off the other classes, and off decoys: points beside
-the class's own rows, which lie in the same plane as those do if some columns were computed from others.
+the class's own rows, which share their plane if some columns were computed from others, and their grid if rounded.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from foldwise.core.table import Numbers, Rows
 _MOST_COLUMNS, _MOST_CLASSES = 40, 12
 _QUERIES, _NEIGHBOURS, _MOST_NEIGHBOURS = 48, 24, 192
 _WIDEST_BEND = 0.6  # in radians, at the middle row of three
+_EXACT = 1e-6  # a bend this small by chance means that the values lie on a grid
 _LEAST_SHARE, _LEAST_ORIGINALS = 0.2, 10
 _CHUNK = 4000
 
@@ -57,7 +58,7 @@ def _made_up(blocks: Blocks[Rows], sample: RowSample, columns: list[SampledColum
         limit = min(np.sort(chance_bends)[1] / 2, _WIDEST_BEND)
         if (bends < limit).mean() >= _LEAST_SHARE:
             limit = min(limit, np.sort(_straightest(points, _decoys(points))[0])[1] / 2)
-        if (is_between := bends < limit).mean() >= _LEAST_SHARE:
+        if limit > _EXACT and (is_between := bends < limit).mean() >= _LEAST_SHARE:
             # The cells were rounded when the file was saved, which moves a row off its line by about this much.
             rounding = (1 + 5 / np.sqrt(len(columns) - 1)) * np.median(offsets[is_between])
             found.append(_made_up_in_class(blocks, space, label, min(rounding, np.sort(chance_offsets)[1]) + 1e-6))
@@ -65,10 +66,10 @@ def _made_up(blocks: Blocks[Rows], sample: RowSample, columns: list[SampledColum
 
 
 def _decoys(points: np.ndarray) -> np.ndarray:
-    """Rows moved about as far as their neighbours lie, each in the direction from one row to another."""
-    rows, starts, ends = points[np.resize(some(len(points), 3 * _QUERIES), (3, _QUERIES))]
-    reach = np.median(np.linalg.norm(_spokes(points, rows, _NEIGHBOURS)[1], axis=2), axis=1, keepdims=True)
-    return rows + (ends - starts) * reach / (2 * np.linalg.norm(ends - starts, axis=1, keepdims=True) + 1e-18)
+    """Rows moved by the step from another row to its neighbour, which keeps them on the rows' plane or grid."""
+    rows, others = points[np.resize(some(len(points), 2 * _QUERIES), (2, _QUERIES))]
+    steps = _spokes(points, others, _NEIGHBOURS)[1]
+    return rows + steps[np.arange(_QUERIES), np.linalg.norm(steps, axis=2).argmax(axis=1)]
 
 
 def _spokes(

@@ -54,7 +54,9 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
     # A leak tells the classes apart so well that it would hide how rows depend on each other, so it goes first.
     leaks, dependence, units = _leaks(training, sample, sample.numbers, checks), given, None
     if checks.dependence:
-        honest = with_unused_columns(sample, training).without({leak.column for leak in leaks})
+        # A category with a level that is all one class may instead be a key with one bad lot.
+        certain = {leak.column for leak in leaks if leak.form != "level" or sample.column(leak.column).is_numeric}
+        honest = with_unused_columns(sample, training).without(certain)
         training, dependence = find_dependence(training, honest, given)
     key = dependence.key
     if dependence.units.kind != "rows":
@@ -70,7 +72,9 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
     is_id = dependence.key_is_id and key in training.kinds and not is_protected
     ids = {key: Reason.REPEATED_ID} if key and is_id else {}
     if checks.codes:
-        training = _with_codes(training, sample.without({*left_out, *ids}), units, key)
+        training = _with_codes(
+            training, sample.without({*left_out, *ids}), units, key if dependence.units.are_groups else None
+        )
     # The reader holds the cells of the whole table, which are not needed again.
     training, as_read = (replace(table, reader=None) for table in (training, as_read))
     return Review(training.leaving_out(ids), dependence, as_read if made_up else training, tuple(leaks), made_up)

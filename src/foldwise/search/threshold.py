@@ -64,10 +64,12 @@ def threshold_for(
     if request.goal.kind == "recall":
         if threshold.met and not _shows_skill(ranking, evidence):
             # With no proven skill, the only sure way to catch a share of the positives is to flag that share of rows.
-            everyone = Ranking(in_sample.thresholds, in_sample.flagged, np.zeros(len(in_sample.thresholds)))
             # A group can hold both classes, so the two classes' effective rows must not be added up.
-            by_share = choose_threshold(request.goal, request.confidence, everyone, (max(evidence), 0.0))
-            return replace(threshold, value=by_share.value), ranking
+            by_share = (
+                choose_threshold(request.goal, request.confidence, _all_positive(scores), (max(evidence), 0.0)).value
+                for scores in (ranking, in_sample)
+            )
+            return replace(threshold, value=min(by_share)), ranking
         value = threshold.value
         if threshold.met and request.goal.value:
             value = interpolated_threshold(request.goal.value, request.confidence, ranking, evidence)
@@ -75,6 +77,10 @@ def threshold_for(
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
     return threshold, ranking
+
+
+def _all_positive(ranking: Ranking) -> Ranking:
+    return Ranking(ranking.thresholds, ranking.flagged, np.zeros(len(ranking.thresholds)))
 
 
 def _shows_skill(ranking: Ranking, evidence: tuple[float, float]) -> bool:

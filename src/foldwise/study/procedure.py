@@ -76,7 +76,8 @@ def set_up(table: Reviewed, grid: Grid, options: Options, splits: Splitting | In
         data, schedule = feasible_schedule(training, table.review.dependence, positive, splits)
     else:
         data, schedule = _given_schedule(table, positive, splits)
-    if grid.is_default and training.kinds.get(schedule.dependence.key or "") == "categorical":
+    units = schedule.dependence.units
+    if grid.is_default and units.kind == "key" and training.kinds.get(units.column or "") == "categorical":
         grid = _by_evidence_alone(grid)
     scorer = named_scorer(options.scoring, data)
     task = Task(data, training.target, classes, training.roles.columns, scorer, card, options.seed)
