@@ -89,7 +89,10 @@ def find_stretches(sample: RowSample, date: str | None) -> Stretches | None:
     # Where the inputs only rise or fall through the file, long stretches would make a test of extrapolation.
     count = _MOST_STRETCHES
     if _wanders(residuals):
-        count = int(np.clip(len(sample) / (5 * _memory(residuals[:, by_class])), _FEWEST_STRETCHES, count))
+        # Few stretches make wide intervals, which is worth it only where neighbours' labels are much alike.
+        is_strong = label_likeness(np.arange(len(labels)) // 16, labels).correlation > 0.1
+        fewest = _FEWEST_STRETCHES if is_strong else _USUAL_STRETCHES
+        count = int(np.clip(len(sample) / (5 * _memory(residuals[:, by_class])), fewest, count))
     # A class that comes in a few bursts must still reach several folds.
     while count < _USUAL_STRETCHES and _stretches_per_class(_starts(places, residuals, count), places, labels) < 5:
         count += 5
