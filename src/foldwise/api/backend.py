@@ -68,10 +68,10 @@ def backend(data: Any, options: Options) -> Iterator[Backend]:
                 piece = min(max(size // (2 * sum(threads.values())), _LEAST_PIECE // 10), _MOST_PIECE)
                 note = Message("on_cluster", count=len(threads))
                 yield Backend(partial(ClusterBlocks.of, client=client), piece, note)
-        elif piece := piece_bytes(data, options) or 0:
+        elif bound := piece_bytes(data, options):
             with tempfile.TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True) as folder:
                 try:
-                    yield Backend(partial(DiskBlocks.of, folder=Path(folder)), piece, Message("streamed"))
+                    yield Backend(partial(DiskBlocks.of, folder=Path(folder)), bound, Message("streamed"))
                 except OSError as error:
                     raise FoldwiseError("temporary_folder_failed", folder=folder, cause=error.strerror) from error
         else:

@@ -12,18 +12,6 @@ def tally(slots: np.ndarray, size: int, labels: np.ndarray, classes: int, weight
     return cells.reshape(size, classes).astype(np.float64, copy=False)
 
 
-def weight_of_evidence(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
-    """ln(share of positives / share of negatives).
-
-    A slot that holds one class gets one extra row, split at the base rate. An empty slot gets 0.
-    """
-    all_positives, all_negatives = positives.sum(), negatives.sum()
-    if all_positives <= 0 or all_negatives <= 0:
-        return np.zeros(len(positives))
-    extra = ((positives <= 0) | (negatives <= 0)) / (all_positives + all_negatives)
-    return np.log((positives / all_positives + extra) / (negatives / all_negatives + extra))
-
-
 class Counts(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """`by_class[slot, class]` is a sum of weights. Each method sets the class `positive` against all the others."""
 
@@ -48,7 +36,16 @@ class Counts(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
             return self.by_class[:, positive] / self.totals
 
     def woe(self, positive: int) -> np.ndarray:
-        return weight_of_evidence(*self.sides(positive))
+        """Weight of evidence: ln(share of positives / share of negatives).
+
+        A slot that holds one class gets one extra row, split at the base rate. An empty slot gets 0.
+        """
+        positives, negatives = self.sides(positive)
+        all_positives, all_negatives = positives.sum(), negatives.sum()
+        if all_positives <= 0 or all_negatives <= 0:
+            return np.zeros(len(positives))
+        extra = ((positives <= 0) | (negatives <= 0)) / (all_positives + all_negatives)
+        return np.log((positives / all_positives + extra) / (negatives / all_negatives + extra))
 
     def iv(self, positive: int) -> np.ndarray:
         """Each slot's part of the information value."""

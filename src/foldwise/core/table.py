@@ -20,6 +20,10 @@ _PADDING = ZERO_WIDTH + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 
 
+def plain_label(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def level_text(value: object) -> str | None:
     """The one spelling of a category, so that 1, 1.0 and " 1" are the same level. None where it is missing."""
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:

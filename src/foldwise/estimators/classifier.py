@@ -21,7 +21,7 @@ from foldwise.blocks.threads import limited_to
 from foldwise.checks.dependence import as_given
 from foldwise.checks.review import Checks
 from foldwise.core.model import Model, decide
-from foldwise.core.table import Rows, Table
+from foldwise.core.table import Rows, Table, plain_label
 from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.roles import Roles
 from foldwise.data.inference.training import Training, training_from
@@ -186,7 +186,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> Reviewed:
         text = [self.text] if isinstance(self.text, str) else self.text
         roles = Roles(str(getattr(y, "name", None) or "y"), text=text, columns=column_settings(self.columns or {}))
-        training = training_from(X, tuple(map(_plain, self.classes_)), labels, weights, roles)
+        training = training_from(X, tuple(map(plain_label, self.classes_)), labels, weights, roles)
         if groups is not None:
             codes = np.unique(np.asarray(groups), return_inverse=True)[1].astype(np.uint64)
             training = replace(training, blocks=training.blocks.map(_with_groups, codes))
@@ -319,7 +319,3 @@ def _warn(messages: Iterable[Message | None]) -> None:
 
 def _with_groups(rows: Rows, codes: np.ndarray) -> Rows:
     return replace(rows, groups=codes[rows.first : rows.first + rows.table.rows])
-
-
-def _plain(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.core.table import plain_label
 from foldwise.errors import FoldwiseError, FoldwiseWarning
 from foldwise.messages.message import Message
-from foldwise.metrics.positive import label_key
+from foldwise.metrics.positive import label_text
 
 _MOST_CLASSES = 5000  # the confusion matrix grows with the square
 
@@ -22,17 +23,17 @@ def read_labels(
     predicted_labels, predicted = _factorise("y_pred", y_pred)
     _check_rows("y_pred", predicted, len(truth))
     _check_predictions(true_labels, predicted_labels)
-    classes = _classes(true_labels + predicted_labels, positive) if labels is None else list(map(_plain, labels))
-    positions = {label_key(label): position for position, label in enumerate(classes)}
+    classes = _classes(true_labels + predicted_labels, positive) if labels is None else list(map(plain_label, labels))
+    positions = {label_text(label): position for position, label in enumerate(classes)}
     if len(positions) < len(classes):
         raise FoldwiseError("class_listed_twice")
     if len(classes) > _MOST_CLASSES:
         raise FoldwiseError("too_many_labels", labels=len(classes))
-    if unlisted := [label for label in true_labels + predicted_labels if label_key(label) not in positions]:
+    if unlisted := [label for label in true_labels + predicted_labels if label_text(label) not in positions]:
         raise FoldwiseError("class_unlisted", labels=list(dict.fromkeys(unlisted)))
 
     def recode(found: list[Any], codes: np.ndarray) -> np.ndarray:
-        return np.array([positions[label_key(label)] for label in found], np.int16)[codes]
+        return np.array([positions[label_text(label)] for label in found], np.int16)[codes]
 
     return tuple(classes), recode(true_labels, truth), recode(predicted_labels, predicted)
 
@@ -53,14 +54,10 @@ def read_scores(scores: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
         return values
     if values.shape[1:] != (len(classes),):
         raise FoldwiseError("bad_scores_shape", shape=values.shape, classes=classes)
-    names, keys = [label_key(name) for name in getattr(scores, "columns", ())], list(map(label_key, classes))
+    names, keys = [label_text(name) for name in getattr(scores, "columns", ())], list(map(label_text, classes))
     # Columns named after the classes are matched by name. 0, 1, 2... is only pandas' default.
     named = set(names) == set(keys) and names != list(map(str, range(len(keys))))
     return values[:, [names.index(key) for key in keys]] if named else values
-
-
-def _plain(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label
 
 
 def _flat(values: np.ndarray) -> np.ndarray:
@@ -94,15 +91,15 @@ def _factorise(name: str, given: Any) -> tuple[list[Any], np.ndarray]:
     else:
         cells = values.tolist()
         positions = {label: position for position, label in enumerate(dict.fromkeys(cells))}
-        labels, codes = list(map(_plain, positions)), np.fromiter(map(positions.get, cells), np.intp, len(cells))
-    if any(label_key(label) is None for label in labels):
+        labels, codes = list(map(plain_label, positions)), np.fromiter(map(positions.get, cells), np.intp, len(cells))
+    if any(label_text(label) is None for label in labels):
         raise FoldwiseError("argument_lacks_labels", name=name)
     return labels, codes
 
 
 def _check_predictions(true_labels: list[Any], predicted_labels: list[Any]) -> None:
-    known = set(map(label_key, true_labels))
-    strangers = [label for label in predicted_labels if label_key(label) not in known]
+    known = set(map(label_text, true_labels))
+    strangers = [label for label in predicted_labels if label_text(label) not in known]
     if any(isinstance(label, float) and not label.is_integer() for label in strangers):
         raise FoldwiseError("predictions_are_scores")
     if len(known) > 1 and len(strangers) == len(predicted_labels):
@@ -112,10 +109,10 @@ def _check_predictions(true_labels: list[Any], predicted_labels: list[Any]) -> N
 
 def _classes(found: list[Any], positive: object) -> list[Any]:
     """Sorted as scikit-learn sorts them, and spelled as they were first seen."""
-    if len(set(map(label_key, found))) == 1:  # a batch with no positive rows still has a positive class
-        if label_key(found[0]) in ("0", "1"):
+    if len(set(map(label_text, found))) == 1:  # a batch with no positive rows still has a positive class
+        if label_text(found[0]) in ("0", "1"):
             found = [*found, False, True] if isinstance(found[0], bool) else [*found, 0, 1]
         elif positive is not None:
             found = [*found, positive]
-    classes = {label_key(label): label for label in reversed(found)}.values()
+    classes = {label_text(label): label for label in reversed(found)}.values()
     return sorted(classes, key=lambda label: (0, label) if isinstance(label, Real) else (1, str(label)))

@@ -10,8 +10,8 @@ from foldwise.errors import FoldwiseError
 from foldwise.messages.message import suggestion
 
 
-def label_key(label: object) -> str | None:
-    """Equal for 1, 1.0, "1" and True; None for a missing label."""
+def label_text(label: object) -> str | None:
+    """Equal for 1, 1.0, "1" and True; None for a missing label. Case counts, unlike in a file's labels."""
     text = level_text(label)
     return text and TRUTH_DIGITS.get(text.lower(), text)
 
@@ -32,7 +32,7 @@ def positive_class(classes: Sequence[object], class_weights: ArrayLike, given: o
 
 
 def _loose(label: object) -> str:
-    return (label_key(label) or "").casefold()
+    return (label_text(label) or "").casefold()
 
 
 def _find(given: object, classes: Sequence[object]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from foldwise.blocks.threads import in_parallel
-from foldwise.core.model import Model, class_probabilities, decide
+from foldwise.core.model import Model
 from foldwise.core.table import Table
 
 _RUN = 40_000  # rows whose temporary arrays stay in cache
@@ -30,7 +30,7 @@ def reasons(model: Model, table: Table, count: int) -> np.ndarray:
 
     def ranked(run: Table) -> np.ndarray:
         if model.positive is None:  # then the reasons are those for the predicted class
-            toward = decide(class_probabilities(model.log_odds(run), model.link, None), None, None)
+            toward = model.probabilities(run).argmax(axis=1)
         else:
             toward = np.full(run.rows, model.positive)
         raised = [

@@ -12,10 +12,11 @@ import numpy as np
 from foldwise.blocks.store import Blocks, MemoryBlocks
 from foldwise.checks.copies import content_keys
 from foldwise.core.hashing import mix, uniform
-from foldwise.core.table import Matrix, Numbers, Rows, Table
+from foldwise.core.table import Label, Matrix, Numbers, Rows, Table
 from foldwise.data.formats.pieces import Piece
-from foldwise.data.formats.source import Source
+from foldwise.data.inference.labelled import Labelled
 from foldwise.data.inference.passes import TargetColumn
+from foldwise.data.inference.training import Training
 from foldwise.data.parsing.cells import RawNumbers
 from foldwise.data.parsing.convert import level_hashes
 
@@ -26,12 +27,13 @@ _MOST_ROWS, _MOST_VALUES = 2_000_000, 40_000_000  # of the expanded table
 _LEAST_PIECES = 4  # for the average line, however long the table is
 
 
-def lists_cells(blocks: Blocks[Rows], rows: int, source: Source, target: TargetColumn, weight: str | None) -> bool:
+def lists_cells(table: Training | Labelled, classes: tuple[Label, ...], weight: str | None) -> bool:
     """Whether the same inputs are listed once for each label. `weight` names the source's column of weights."""
-    share = _MOST_COMPARED / rows
-    keys, labels = blocks.concatenated(_input_keys, share)
+    share = _MOST_COMPARED / table.rows
+    keys, labels = table.blocks.concatenated(_input_keys, share)
     if weight and _repeated_lines(keys, labels) > _OFTEN_REPEATED * len(keys):
         # The lines may differ in columns that are no inputs, which only the source still has.
+        source, target = table.source, TargetColumn(table.target, True, classes)
         names = [name for name in source.columns if name not in (target.column, weight)]
         keys, labels = MemoryBlocks(source.pieces).concatenated(_written_keys, names, target, share)
     if not len(keys) or _repeated_lines(keys, labels):

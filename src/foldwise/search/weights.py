@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.core.table import Label, Rows
 from foldwise.data.inference.labelled import Labelled
-from foldwise.data.inference.passes import TargetColumn, class_weights
+from foldwise.data.inference.passes import class_weights
 from foldwise.data.inference.training import Training
 from foldwise.messages.message import Message
 from foldwise.search.frequencies import Expansion, lists_cells
@@ -76,7 +76,7 @@ def normalised(training: Training, may_expand: bool = True) -> tuple[Training, W
     survey = training.blocks.sum(_survey)
     if survey.distinct.tolist() == [1.0]:
         return training, weighting
-    if survey.may_be_counts and _lists_cells(training, training.target, training.classes, weighting.column):
+    if survey.may_be_counts and lists_cells(training, training.classes, weighting.column):
         if not may_expand:
             return training, weighting
         expansion = Expansion.of(training.blocks, len(training.classes))
@@ -96,19 +96,13 @@ def expanded(labelled: Labelled, classes: tuple[Label, ...], expects_counts: boo
     weighting = Weighting(labelled.weight, labelled.blocks.sum(class_weights, len(classes)))
     survey = labelled.blocks.sum(_survey)
     if not (expects_counts and survey.is_whole) and not (
-        survey.may_be_counts and _lists_cells(labelled, labelled.target, classes, labelled.weight)
+        survey.may_be_counts and lists_cells(labelled, classes, labelled.weight)
     ):
         return labelled, weighting
     expansion = Expansion.of(labelled.blocks, len(classes))
     blocks, sizes = expansion.rows()
     labelled = replace(labelled, blocks=blocks, rows=int(sizes.sum()), class_rows=sizes[:-1])
     return labelled, replace(weighting, expansion=expansion)
-
-
-def _lists_cells(
-    table: Training | Labelled, target: str | None, classes: tuple[Label, ...], weight: str | None
-) -> bool:
-    return lists_cells(table.blocks, table.rows, table.source, TargetColumn(target, True, classes), weight)
 
 
 @dataclass(frozen=True, eq=False)
