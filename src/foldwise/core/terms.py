@@ -17,7 +17,7 @@ from foldwise.errors import FoldwiseError
 
 
 class _Term(msgspec.Struct, frozen=True, eq=False, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    inputs: tuple[str, ...]
+    inputs: tuple[str, ...]  # each a key of `Model.inputs`, or else a column
 
     @cached_property
     def name(self) -> str:

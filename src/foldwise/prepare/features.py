@@ -1,7 +1,8 @@
 """What one training set taught about the columns: how they become a model's inputs, and how weights become terms.
 
-Inputs come in one order everywhere: lines, then slots, then sparse columns. The solver sees each input in a
-well-conditioned form, and `scales` says how many times larger the user's treatment makes it, which sets its penalty.
+An input here is a column of the design matrix, not a `core.inputs.Input`. Inputs come in one order everywhere: lines,
+then slots, then sparse columns. The solver sees each input in a well-conditioned form, and `scales` says how many
+times larger the user's treatment makes it, which sets its penalty.
 """
 
 from dataclasses import dataclass

@@ -74,7 +74,7 @@ def with_na(source: Source, schema: Schema) -> Source:
 
 
 def parse(cells: RawTable, readings: Mapping[str, Reading], log: ParseLog) -> Table:
-    """The step that ends the parsing of a file, a frame or one row."""
+    """Converts the cells of a file, a frame or one row, and logs the words that are read as missing."""
     for name, reading in readings.items():
         column = cells.columns[reading.column]
         if reading.schema.strays_missing and reading.schema.kind == "numeric" and isinstance(column, RawTexts):
