@@ -212,3 +212,13 @@ def test_made_up_rows_are_found_on_unequal_scales_and_in_two_columns(change):
     real = trap_tables.rare(rng, 2000, False, columns=6, intercept=-3)
     table = trap_tables.interpolated(change(real.drop(columns="bad")).assign(bad=real["bad"]), rng)
     assert fw.fit(table, "bad", **QUICK).result["class_rows"][1] == pytest.approx(real["bad"].sum(), rel=0.1)
+
+
+def test_long_numbers_are_ids_unless_they_predict_the_label_as_an_amount_does():
+    rng = np.random.default_rng(0)
+    price, serial = rng.integers(12_000_000, 95_000_000, (2, 600))
+    frame = pd.DataFrame({"price": price, "serial": serial, "by_time": np.sort(serial), "x": rng.normal(size=600)})
+    frame = trap_tables.labelled(frame, price / 2e7 - np.arange(600) / 300 - 2, rng)
+    study = fw.fit(frame, "bad", **QUICK)
+    assert reasons(study) == {"serial": "id", "by_time": "id"}
+    assert roc_auc_score(frame["bad"], study.model.predict_proba(frame)[:, 1]) > 0.7

@@ -28,7 +28,7 @@ def evaluate(model_path: Path, data: str, out: Path, options: Options) -> Result
         raise FoldwiseError("folder_holds_fit", folder=str(out))
     target = options.target or model.target
     with backend(data, options) as where:
-        source = where.open(data, [*model.kinds, target], options)
+        source = where.open(data, [*model.kinds, target], options, target)
         check_folder(out, (RESULT, REPORT), [model_file.model_path(model_path), *source.paths])
         weight, notes = _weight(model, source.columns) if options.weight is None else (options.weight, [])
         roles = Roles(target, weight=weight, group=options.group, time=options.time)

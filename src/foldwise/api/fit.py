@@ -215,7 +215,7 @@ def _refuse_what_needs_memory(options: Options) -> None:
 
 
 def _test_rows(test: Any, training: Training, options: Options, where: Backend) -> Labelled:
-    source, trained = where.open(test, [training.target], options), training.roles
+    source, trained = where.open(test, [training.target], options, training.target), training.roles
     group = trained.group if trained.group in source.columns else None
     roles = Roles(training.target, weight=trained.weight, group=group, group_has_gaps=trained.group_has_gaps)
     tested = load_labelled(source, training.schema, training.target, training.classes, roles, where.place)

@@ -11,8 +11,8 @@ from foldwise.checks.design_effects import design_effects
 from foldwise.checks.leaks import Leak, find_leaks
 from foldwise.checks.likeness import as_codes
 from foldwise.checks.made_up import find_made_up
-from foldwise.checks.sample import RowSample, draw_sample, with_unused_columns
-from foldwise.checks.trend import is_calendar_year
+from foldwise.checks.sample import RowSample, draw_sample
+from foldwise.checks.trend import is_amount, is_calendar_year
 from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.training import Training
 from foldwise.messages.message import Message
@@ -44,7 +44,16 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
     if not (checks.dependence or checks.leaks or checks.codes):
         training = replace(training, reader=None)
         return Review(training, given, training)
-    as_read, sample, made_up = training, draw_sample(training), 0
+    sample, made_up = draw_sample(training), 0
+    numeric_ids = {
+        column.name for column in training.columns if column.reason == Reason.ID and column.kind == "numeric"
+    }
+    if amounts := [
+        column.name for column in sample.columns if column.name in numeric_ids and is_amount(column, sample)
+    ]:
+        training = training.restoring(amounts)
+        sample = draw_sample(training)
+    as_read = training
     if checks.dependence and (made_up := len(numbers := find_made_up(training.blocks, sample))):
         training = _noting(training.ignoring(numbers), Message("made_up_rows", rows=made_up))
         sample = draw_sample(training)
@@ -56,8 +65,7 @@ def review(training: Training, given: Dependence, checks: Checks) -> Review:
     if checks.dependence:
         # A category with a level that is all one class may instead be a key with one bad lot.
         certain = {leak.column for leak in leaks if leak.form != "level" or sample.column(leak.column).is_numeric}
-        honest = with_unused_columns(sample, training).without(certain)
-        training, dependence = find_dependence(training, honest, given)
+        training, dependence = find_dependence(training, sample.without(certain), given)
     key = dependence.key
     if dependence.units.kind != "rows":
         units = as_codes(sample.units(training.blocks, dependence.units.rule))

@@ -141,16 +141,10 @@ def draw_sample(training: Training) -> RowSample:
             columns.append(SampledColumn(name, np.where(drawn < 0, np.nan, drawn), False, levels=column.levels))
         else:
             columns.append(SampledColumn(name, drawn, True, name not in training.dates, name in training.dates))
+    # Ids and dropped columns may say which rows belong together.
+    for name, (drawn, is_numeric) in training.unused_values(np.concatenate(numbers)).items():
+        columns.append(SampledColumn(name, drawn, is_numeric, is_input=False))
     return RowSample(np.concatenate(numbers), np.concatenate(labels), shares, columns)
-
-
-def with_unused_columns(sample: RowSample, training: Training) -> RowSample:
-    """With the ids and the dropped columns too, since either may say which rows belong together."""
-    unused = [
-        SampledColumn(name, values, is_numeric, is_input=False)
-        for name, (values, is_numeric) in training.unused_values(sample.numbers).items()
-    ]
-    return replace(sample, columns=[*sample.columns, *unused])
 
 
 def _class_shares(class_rows: np.ndarray, rows: float) -> np.ndarray:

@@ -34,6 +34,16 @@ def is_calendar_year(column: SampledColumn, sample: RowSample) -> bool:
     return bool(is_run and is_filled and shows_trend(column, sample.labels, np.arange(len(sample)), least_auc=0.6))
 
 
+def is_amount(column: SampledColumn, sample: RowSample) -> bool:
+    """For numbers that look like ids. An id predicts the label only by telling the time, and then runs in its order."""
+    orders = [np.arange(len(sample)), *(date.ranks for date in sample.dates if len(date.distinct) > 1)]
+    if len(column.distinct) < 2 or any(abs(np.corrcoef(column.ranks, order)[0, 1]) > 0.5 for order in orders):
+        return False
+    # Dense numbers that never tie are no amounts, whatever they predict.
+    is_sparse = np.ptp(column.distinct) > len(column.distinct) ** 2 / 24
+    return bool(is_sparse) and shows_trend(column, sample.labels, np.arange(len(sample)))
+
+
 def shows_trend(date: SampledColumn, labels: np.ndarray, units: np.ndarray, least_auc: float = _LEAST_AUC) -> bool:
     """`units` has equal codes for rows that rise and fall together, which a few bad lots would do by chance."""
     times, count = date.ranks - date.ranks.mean(), units.max() + 1

@@ -40,7 +40,7 @@ from foldwise.search.splits import Folds
 from foldwise.settings.options import Options, column_settings
 from foldwise.study.columns import reason_in_words
 from foldwise.study.findings import about_search
-from foldwise.study.procedure import IndexSplits, Selection, set_up
+from foldwise.study.procedure import IndexSplits, SelectedModel, set_up
 from foldwise.study.reviewed import Reviewed, reviewed
 from foldwise.study.splitting import split_in_words
 
@@ -219,7 +219,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         return lambda models, tests: list(map(score, models, tests))
 
-    def _store(self, selection: Selection, data: PackedTable, folds: Folds, origins: np.ndarray) -> None:
+    def _store(self, selection: SelectedModel, data: PackedTable, folds: Folds, origins: np.ndarray) -> None:
         found, threshold, self._fitted = selection.search, selection.threshold, selection.model
         self._threshold, self.goal_met_ = (threshold.value, threshold.met) if threshold else (None, True)
         self.threshold_ = 0.5 if self._threshold is None and data.classes == 2 else self._threshold

@@ -129,7 +129,10 @@ TEMPLATES: dict[str, Template] = {
     "against {chosen:.4f}). The effect of one column may depend on another, which an additive model cannot learn.",
     "bins_were_given": "Some bins were given. If they were chosen by looking at these rows' labels, the estimate is a "
     "little high.",
-    "labels_not_scored": "{rows:,} rows have a label that training never saw ({labels:list}), and were not scored.",
+    "labels_not_scored": (
+        "1 row has a label that training never saw ({labels:list}), and was not scored.",
+        "{count:,} rows have a label that training never saw ({labels:list}), and were not scored.",
+    ),
     "promise_withdrawn": "The goal {goal} was met in tuning, but on unseen rows {metric} is {seen}. Those rows differ "
     "from the training rows, so the promise does not carry over.",
     "goal_holds": "The goal {goal} holds: {metric} is {seen}.",

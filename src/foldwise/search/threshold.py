@@ -18,6 +18,11 @@ from foldwise.search.runner import Search
 from foldwise.search.splits import Folds
 from foldwise.settings.goal import Goal, parse_goal
 
+# In standard errors of the AUC. The winner of a search gains about two by luck, so below three it has shown no skill.
+_LEAST_SKILL = 3.0
+# Luck still flatters a weak winner. Below this range its rows count half, and above it they count in full.
+_WEAK_SKILL = (4.5, 7.0)
+
 
 @dataclass(frozen=True, eq=False)
 class ThresholdGoal:
@@ -62,7 +67,8 @@ def threshold_for(
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
     for_final = choose_threshold(request.goal, request.confidence, in_sample, evidence)
     if request.goal.kind == "recall":
-        if threshold.met and not _shows_skill(ranking, evidence):
+        skill = (ranking.roc_auc - 0.5) / np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
+        if threshold.met and not skill > _LEAST_SKILL:
             # With no proven skill, the only sure way to catch a share of the positives is to flag that share of rows.
             # A group can hold both classes, so the two classes' effective rows must not be added up.
             by_share = (
@@ -72,7 +78,9 @@ def threshold_for(
             return replace(threshold, value=min(by_share)), ranking
         value = threshold.value
         if threshold.met and request.goal.value:
-            value = interpolated_threshold(request.goal.value, request.confidence, ranking, evidence)
+            discount = np.interp(skill, _WEAK_SKILL, [2.0, 1.0])
+            discounted = (evidence[0] / discount, evidence[1] / discount)
+            value = interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
         return replace(threshold, value=min(value, for_final.value)), ranking
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
@@ -81,11 +89,6 @@ def threshold_for(
 
 def _all_positive(ranking: Ranking) -> Ranking:
     return Ranking(ranking.thresholds, ranking.flagged, np.zeros(len(ranking.thresholds)))
-
-
-def _shows_skill(ranking: Ranking, evidence: tuple[float, float]) -> bool:
-    """Whether the AUC exceeds 0.5 by three standard errors, as the winner of a search gains about two by luck."""
-    return ranking.roc_auc - 0.5 > 3 * np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
 
 
 def with_threshold(model: Model, threshold: Threshold, request: ThresholdGoal) -> Model:

@@ -7,7 +7,7 @@ from foldwise.core.model import Model
 from foldwise.messages.message import Message
 from foldwise.search.grid import Grid
 from foldwise.study.nested import cross_validated
-from foldwise.study.procedure import Procedure, Selection
+from foldwise.study.procedure import Procedure, SelectedModel
 from foldwise.study.profile import profile
 from foldwise.study.result import Finding
 
@@ -16,7 +16,7 @@ _STILL_PERFECT = 0.98
 
 
 def about_dominance(
-    procedure: Procedure, final: Selection, importance: dict[str, float], auc: float
+    procedure: Procedure, final: SelectedModel, importance: dict[str, float], auc: float
 ) -> Iterator[Finding]:
     """The strongest column is left out and the winner fitted again, until it is no longer so good."""
     data, grid = procedure.task.data, Grid([final.search.winner.candidate])

@@ -7,6 +7,7 @@ import numpy as np
 from foldwise.checks.dependence import Dependence
 from foldwise.checks.leaks import Leak
 from foldwise.core.table import Label
+from foldwise.data.inference.training import Training
 from foldwise.messages.message import Message
 from foldwise.search.runner import Search
 from foldwise.search.winner import is_tied
@@ -66,8 +67,10 @@ def about_outcome(result: Result) -> Iterator[Finding]:
         yield Finding("never_found", None, Message("never_found", labels=missed, count=len(missed)))
 
 
-def about_rows(classes: Sequence[Label], independent_rows: np.ndarray, dependence: Dependence) -> Iterator[Finding]:
-    rarest = int(independent_rows.argmin())
+def about_rows(training: Training, rows_per_weight: np.ndarray, dependence: Dependence) -> Iterator[Finding]:
+    classes, independent_rows = training.classes, training.class_weights * rows_per_weight
+    # A common class that lies in a few stretches is not scarce, though it is worth few independent rows.
+    rarest = int(training.class_rows.argmin())
     if independent_rows[rarest] < _FEW_ROWS:
         message = Message("few_independent_rows", rows=independent_rows[rarest], label=classes[rarest])
         yield Finding("few_positives", None, message)

@@ -32,5 +32,5 @@ def _outcome(rows: Rows, model: Model, judge: OutcomeRule) -> Outcome:
 def unseen_labels(labelled: Labelled) -> list[Finding]:
     if not labelled.unseen:
         return []
-    message = Message("labels_not_scored", rows=sum(labelled.unseen.values()), labels=list(labelled.unseen))
+    message = Message("labels_not_scored", count=sum(labelled.unseen.values()), labels=list(labelled.unseen))
     return [Finding("unseen_label", None, message)]

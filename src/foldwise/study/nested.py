@@ -13,11 +13,11 @@ from foldwise.search.grid import Grid
 from foldwise.search.held_out import Fitted, outcomes
 from foldwise.search.runner import STEPS, search, side_by_side
 from foldwise.search.splits import Folds
-from foldwise.study.procedure import Procedure, Selection
+from foldwise.study.procedure import Procedure, SelectedModel
 from foldwise.study.progress import Progress
 
 
-def run_everywhere(procedure: Procedure, progress: Progress) -> list[Selection]:
+def run_everywhere(procedure: Procedure, progress: Progress) -> list[SelectedModel]:
     """The selection from all the rows, then that from each outer split's training rows, which needs no challengers."""
     data, schedule, grid = procedure.task.data, procedure.schedule, procedure.grid
     contenders = [candidate for candidate in grid.candidates if not candidate.challenger]
@@ -29,7 +29,7 @@ def run_everywhere(procedure: Procedure, progress: Progress) -> list[Selection]:
 
 
 def nested_estimate(
-    procedure: Procedure, final: Selection, outer: list[Selection]
+    procedure: Procedure, final: SelectedModel, outer: list[SelectedModel]
 ) -> tuple[list[Outcome], dict[str, Interval]]:
     data, splits, models = procedure.task.data, procedure.schedule.outer, [selection.model for selection in outer]
     thresholds = [selection.threshold.value if selection.threshold else None for selection in outer]

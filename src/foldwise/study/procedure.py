@@ -29,7 +29,7 @@ IndexSplits = Sequence[tuple[np.ndarray, np.ndarray]]  # train and test rows, as
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class SelectedModel:
     """What one run of the procedure chose."""
 
     search: Search
@@ -48,17 +48,17 @@ class Procedure:
 
     def run(
         self, folds: Folds, train: np.ndarray, prefer_simple: bool, step: Callable[[], None] = lambda: None
-    ) -> Selection:
+    ) -> SelectedModel:
         """Search on the folds, refit the winner on the parts that `train` marks, and set its threshold."""
         found = search(self.task, self.grid, folds, train, prefer_simple, step)
         (model,) = found.refit.models()
         restated = self.table.weighting.restated(found)
         if self.goal is None:
-            return Selection(restated, model)
+            return SelectedModel(restated, model)
         threshold, out_of_fold = threshold_for(self.task, found, folds, train, self.goal)
         if isinstance(model, Model):
             model = with_threshold(model, threshold, self.goal)
-        return Selection(restated, model, threshold, out_of_fold)
+        return SelectedModel(restated, model, threshold, out_of_fold)
 
 
 def set_up(table: Reviewed, grid: Grid, options: Options, splits: Splitting | IndexSplits) -> Procedure:

@@ -30,7 +30,11 @@ def reviewed(
     rows, weighting = for_search(listed, may_expand)
     if weighting.is_counts:
         # Equal rows lie side by side there, though each is a separate observation.
-        return Reviewed(review(rows, given, replace(checks, dependence=False)), weighting, replace(listed, reader=None))
+        return Reviewed(
+            review(replace(rows, reader=None), given, replace(checks, dependence=False)),
+            weighting,
+            replace(listed, reader=None),
+        )
     found = review(listed, given, checks)
     training, weighting = for_search(found.training, False)
     if_independent = for_search(found.if_independent, False)[0] if found.made_up else training

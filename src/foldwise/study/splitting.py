@@ -7,10 +7,10 @@ from foldwise.messages.message import Message
 from foldwise.search.grid import Grid
 from foldwise.search.schedule import Splitting, schedule
 from foldwise.study.nested import cross_validated
-from foldwise.study.procedure import Procedure, Selection
+from foldwise.study.procedure import Procedure, SelectedModel
 
 
-def auc_if_independent(procedure: Procedure, final: Selection, splitting: Splitting) -> float | None:
+def auc_if_independent(procedure: Procedure, final: SelectedModel, splitting: Splitting) -> float | None:
     """From the folds of one search, so a shade high. None where the splits were shuffled anyway."""
     task, review, winner = procedure.task, procedure.table.review, final.search.winner.candidate
     if procedure.schedule.dependence.is_shuffled and not review.made_up:

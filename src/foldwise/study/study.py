@@ -30,7 +30,7 @@ from foldwise.study.measure import measure, unseen_labels
 from foldwise.study.nested import nested_estimate, run_everywhere
 from foldwise.study.overlap import overlap
 from foldwise.study.performance import table_weights, with_performance
-from foldwise.study.procedure import Procedure, Selection, set_up
+from foldwise.study.procedure import Procedure, SelectedModel, set_up
 from foldwise.study.profile import Profile, profile
 from foldwise.study.progress import Progress
 from foldwise.study.result import NO_MESSAGE, Chosen, Decision, Estimate, Finding, Provenance, Result
@@ -86,7 +86,7 @@ def _grid(options: Options) -> Grid:
     return Grid(grid.candidates + extra, grid.is_default)
 
 
-def _described(procedure: Procedure, final: Selection, model: Model, summary: Profile, options: Options) -> Result:
+def _described(procedure: Procedure, final: SelectedModel, model: Model, summary: Profile, options: Options) -> Result:
     """The table, the search and the model, without the estimate and the findings."""
     table, training, rows = procedure.table, procedure.table.training, leaderboard(final.search)
     decision = Decision(None, options.goal or "f1", met=True)
@@ -128,7 +128,7 @@ def _checked_promise(decision: Decision, goal: Goal, estimate: Estimate) -> Deci
 
 def _findings(
     procedure: Procedure,
-    final: Selection,
+    final: SelectedModel,
     summary: Profile,
     result: Result,
     outcomes: list[Outcome],
@@ -148,7 +148,7 @@ def _findings(
     independence = schedule.evidence.rows
     if test is None:
         independence = schedule.evidence.of_scores(reduce(operator.add, outcomes), procedure.task.data.positive)
-    yield from findings.about_rows(training.classes, training.class_weights * independence, schedule.dependence)
+    yield from findings.about_rows(training, independence, schedule.dependence)
     yield from findings.about_search(final.search)
     if test:
         yield from overlap(training, test, table.weighting.is_counts)

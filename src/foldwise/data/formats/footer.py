@@ -67,7 +67,7 @@ class _FooterRules:
         """Any other row is data, whatever it says.
 
         In training, a suspect has a label that the sample `above` lacks, or none. When scoring, all its words are new
-        to their columns, and both its first cell and one of the model's inputs are words among numbers.
+        to their columns, one of the model's inputs is a word among numbers, as is the first cell of a row of numbers.
         """
         if not filled(row) or len(row) < self.width:
             return True
@@ -77,7 +77,8 @@ class _FooterRules:
         if any(other[at : at + 1] == [cell] for at, cell in words.items() for other in above):
             return False
         misplaced = {at for at in words if _is_mostly_numbers(above, at)}
-        return row.index(next(filter(str.strip, row))) in misplaced and not misplaced.isdisjoint(self.wanted)
+        starts_oddly = row.index(next(filter(str.strip, row))) in misplaced or not any(map(is_number, row))
+        return starts_oddly and not misplaced.isdisjoint(self.wanted)
 
     def might_be_total(self, row: Row) -> bool:
         """Training leaves out a whole row with no label in any case, so that needs no proof."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -24,6 +24,7 @@ from foldwise.data.inference.reasons import Reason
 from foldwise.data.inference.roles import Roles
 from foldwise.data.inference.unusable import Extent
 from foldwise.data.names import find
+from foldwise.data.parsing.convert import Reading
 from foldwise.data.parsing.notation import settle
 from foldwise.errors import FoldwiseError
 from foldwise.messages.message import Message
@@ -104,6 +105,18 @@ class Training:
         assert self.reader is not None
         blocks = self.reader.rows(group=name, group_has_gaps=True)
         return replace(self, blocks=blocks, roles=replace(self.roles, group=name, group_has_gaps=True))
+
+    def restoring(self, names: Collection[str]) -> Training:
+        """With these whole numbers, which were taken for ids, as inputs after all."""
+        assert self.reader is not None
+        schemas, read = dict.fromkeys(names, ColumnSchema("numeric")), self.schema_as_read
+        inputs = {**self.reader.plan.inputs, **{name: Reading(name, schema) for name, schema in schemas.items()}}
+        reader = replace(self.reader, plan=replace(self.reader.plan, inputs=inputs))
+        columns = [
+            ColumnInfo(column.name, "numeric", True) if column.name in names else column for column in self.columns
+        ]
+        schema = Schema(read.columns | schemas, read.other_columns, read.na)
+        return replace(self, blocks=reader.rows(), columns=columns, schema_as_read=schema, reader=reader)
 
     def ignoring(self, numbers: np.ndarray) -> Training:
         """The rows with these numbers keep their places, but have no weight and are not counted."""

@@ -40,13 +40,18 @@ def plain_reason(kind: Kind, seen: Evidence, extent: Extent, has_settings: bool)
 def may_be_numeric_id(seen: Evidence, extent: Extent) -> bool:
     """Whether the numbers are worth the pass that lists their distinct values."""
     is_plain = seen.low >= 0 and not {"fraction", "formatted", "repeat", "unsure comma"} & seen.signs.keys()
-    return is_plain and seen.cells["numbers"] >= _ENOUGH_ROWS and (seen.high >= 1e7 or _is_dense(seen, extent))
+    return (
+        extent.numbered
+        and is_plain
+        and seen.cells["numbers"] >= _ENOUGH_ROWS
+        and (seen.high >= 1e7 or _is_dense(seen, extent))
+    )
 
 
 def _is_dense(seen: Evidence, extent: Extent) -> bool:
     """Whether amounts in this range would tie. Spread evenly, which gives the fewest ties, n²/2 pairs share it."""
     numbers = seen.cells["numbers"]
-    return extent.numbered and numbers >= _MANY_ROWS and numbers**2 / 2 >= _EXPECTED_TIES * (seen.high - seen.low)
+    return numbers >= _MANY_ROWS and numbers**2 / 2 >= _EXPECTED_TIES * (seen.high - seen.low)
 
 
 def _is_numeric_id(seen: Evidence, distinct: Distinct, extent: Extent) -> bool:

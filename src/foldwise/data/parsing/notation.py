@@ -111,7 +111,7 @@ def settle(
         elif schema.kind == "numeric":
             mark = options.decimal or _decimal_mark(reading, seen.signs, proofs, separator)
             points_group = mark == "," and bool(options.decimal or "unsure point" in seen.signs)
-            schema = msgspec.structs.replace(schema, decimal=mark)
+            schema = msgspec.structs.replace(schema, decimal=mark, decimal_given=bool(options.decimal))
             settled[name] = replace(reading, schema=schema, points_group=points_group)
             if points_group and not (options.decimal or proofs or "comma" in seen.signs or separator == ";"):
                 notes.append(Message("saved_decimal_comma", name=reading.column, text=seen.signs["unsure point"]))
@@ -128,10 +128,13 @@ def _decimal_mark(
     unsure = signs.get("unsure comma") or signs.get("unsure point")
     if len(proven) == 1:
         return "," if "comma" in proven else "."
-    if not unsure or (reading.schema.decimal and not proven):
-        return reading.schema.decimal
+    # A file with the other separator than usually goes with the saved mark may have come from another locale.
+    saved = reading.schema.decimal
+    is_doubted = separator == (";" if saved == "." else ",") and not reading.schema.decimal_given
+    if not unsure or (saved and not proven and not is_doubted):
+        return saved
     # On its own 1.234 is a decimal, except between semicolons, which are usual where the comma is the mark.
-    if "unsure comma" in signs or separator == ";":
+    if "unsure comma" in signs or separator == ";" or saved == ",":
         raise FoldwiseError("ambiguous_number", name=reading.column, text=unsure)
     return "."
 
