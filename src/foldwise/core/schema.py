@@ -24,7 +24,7 @@ class ColumnSchema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
     date_order: DateOrder | None = None
     date_format: DateFormat | None = None  # of dates that are written as numbers
     strays_missing: bool = False  # a word among the numbers or dates is missing, and no error
-    decimal_given: bool = False  # the user named the mark, so it holds whatever the separator
+    decimal_is_firm: bool = False  # the mark holds even in a file whose separator suggests the other
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -12,7 +12,7 @@ def from_format_1(model: Any) -> Any:
         if term["type"] == "line" or (term["type"] == "lookup" and term["partition"]["type"] == "intervals"):
             strays_missing = name in spelling.get("forgiving", ())
             columns[name] = {"kind": "numeric", "decimal": spelling.get("decimal"), "strays_missing": strays_missing}
-            columns[name]["decimal_given"] = bool(spelling.get("decimal"))
+            columns[name]["decimal_is_firm"] = bool(spelling.get("decimal"))
     # Without weights each count is a row. With them, format 1 did not keep the effective number of rows.
     if (baseline := model.get("baseline")) and model.get("weight") is None:
         baseline["effective_rows"] = sum(map(sum, baseline["score"]["by_class"]))

@@ -111,11 +111,17 @@ def settle(
         elif schema.kind == "numeric":
             mark = options.decimal or _decimal_mark(reading, seen.signs, proofs, separator)
             points_group = mark == "," and bool(options.decimal or "unsure point" in seen.signs)
-            schema = msgspec.structs.replace(schema, decimal=mark, decimal_given=bool(options.decimal))
+            is_firm = bool(options.decimal) or _suggests_other_mark(separator, mark)
+            schema = msgspec.structs.replace(schema, decimal=mark, decimal_is_firm=is_firm)
             settled[name] = replace(reading, schema=schema, points_group=points_group)
             if points_group and not (options.decimal or proofs or "comma" in seen.signs or separator == ";"):
                 notes.append(Message("saved_decimal_comma", name=reading.column, text=seen.signs["unsure point"]))
     return settled, notes
+
+
+def _suggests_other_mark(separator: str | None, mark: DecimalMark | None) -> bool:
+    """Commas usually go with decimal points, and semicolons with decimal commas."""
+    return (separator, mark) in ((";", "."), (",", ","))
 
 
 def _decimal_mark(
@@ -128,9 +134,8 @@ def _decimal_mark(
     unsure = signs.get("unsure comma") or signs.get("unsure point")
     if len(proven) == 1:
         return "," if "comma" in proven else "."
-    # A file with the other separator than usually goes with the saved mark may have come from another locale.
     saved = reading.schema.decimal
-    is_doubted = separator == (";" if saved == "." else ",") and not reading.schema.decimal_given
+    is_doubted = _suggests_other_mark(separator, saved) and not reading.schema.decimal_is_firm
     if not unsure or (saved and not proven and not is_doubted):
         return saved
     # On its own 1.234 is a decimal, except between semicolons, which are usual where the comma is the mark.
