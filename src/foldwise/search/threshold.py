@@ -1,5 +1,6 @@
 """A threshold for the goal, from the out-of-fold scores of a search's winner."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -18,10 +19,8 @@ from foldwise.search.runner import Search
 from foldwise.search.splits import Folds
 from foldwise.settings.goal import Goal, parse_goal
 
-# In standard errors of the AUC. The winner of a search gains about two by luck, so below three it has shown no skill.
-_LEAST_SKILL = 3.0
-# Luck still flatters a weak winner. Below this range its rows count half, and above it they count in full.
-_WEAK_SKILL = (4.5, 7.0)
+# In standard errors of the AUC. The winner of a search gains about two by luck.
+_LEAST_SKILL, _WEAK_SKILL, _CLEAR_SKILL = 3.0, 4.5, 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,28 +66,29 @@ def threshold_for(
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
     for_final = choose_threshold(request.goal, request.confidence, in_sample, evidence)
     if request.goal.kind == "recall":
-        skill = (ranking.roc_auc - 0.5) / np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
-        if threshold.met and not skill > _LEAST_SKILL:
-            # With no proven skill, the only sure way to catch a share of the positives is to flag that share of rows.
-            # A group can hold both classes, so the two classes' effective rows must not be added up.
-            by_share = (
-                choose_threshold(request.goal, request.confidence, _all_positive(scores), (max(evidence), 0.0)).value
-                for scores in (ranking, in_sample)
-            )
-            return replace(threshold, value=min(by_share)), ranking
-        value = threshold.value
-        if threshold.met and request.goal.value:
-            discount = np.interp(skill, _WEAK_SKILL, [2.0, 1.0])
-            discounted = (evidence[0] / discount, evidence[1] / discount)
-            value = interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
-        return replace(threshold, value=min(value, for_final.value)), ranking
+        values = _recall_thresholds(request, ranking, in_sample, evidence) if threshold.met else ()
+        return replace(threshold, value=min(values, default=min(threshold.value, for_final.value))), ranking
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
     return threshold, ranking
 
 
-def _all_positive(ranking: Ranking) -> Ranking:
-    return Ranking(ranking.thresholds, ranking.flagged, np.zeros(len(ranking.thresholds)))
+def _recall_thresholds(
+    request: ThresholdGoal, ranking: Ranking, in_sample: Ranking, evidence: tuple[float, float]
+) -> Iterator[float]:
+    """Thresholds that a recall goal must not exceed. The scores also chose the model, so luck flatters a weak one."""
+    assert request.goal.value is not None
+    skill = (ranking.roc_auc - 0.5) / np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
+    if skill > _LEAST_SKILL:
+        discount = np.interp(skill, (_WEAK_SKILL, _CLEAR_SKILL), (2.0, 1.0))
+        discounted = (evidence[0] / discount, evidence[1] / discount)
+        yield interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
+        yield choose_threshold(request.goal, request.confidence, in_sample, evidence).value
+    # With little skill, the only sure way to catch a share of the positives is to flag that share of the rows.
+    for scores in (ranking, in_sample) if not skill > _WEAK_SKILL else ():
+        everyone = Ranking(scores.thresholds, scores.flagged, np.zeros(len(scores.thresholds)))
+        # A group can hold both classes, so the two classes' effective rows must not be added up.
+        yield choose_threshold(request.goal, request.confidence, everyone, (max(evidence), 0.0)).value
 
 
 def with_threshold(model: Model, threshold: Threshold, request: ThresholdGoal) -> Model:
