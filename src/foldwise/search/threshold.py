@@ -84,8 +84,12 @@ def _recall_thresholds(
         discounted = (evidence[0] / discount, evidence[1] / discount)
         yield interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
         yield choose_threshold(request.goal, request.confidence, in_sample, evidence).value
-    # With little skill, the only sure way to catch a share of the positives is to flag that share of the rows.
-    for scores in (ranking, in_sample) if not skill > _WEAK_SKILL else ():
+    if skill > _WEAK_SKILL:
+        return
+    # With little skill, the only sure way to catch a share of the positives is to flag that share of the rows. A model
+    # that was fitted on few groups spreads new ones more widely than its own, which the held-out scores show.
+    is_grouped = (request.evidence.groups < 0.9 * request.evidence.rows).any()
+    for scores in (in_sample, ranking) if is_grouped else (in_sample,):
         everyone = Ranking(scores.thresholds, scores.flagged, np.zeros(len(scores.thresholds)))
         # A group can hold both classes, so the two classes' effective rows must not be added up.
         yield choose_threshold(request.goal, request.confidence, everyone, (max(evidence), 0.0)).value
