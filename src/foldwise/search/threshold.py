@@ -66,7 +66,9 @@ def threshold_for(
     in_sample = pooled(data, [final], tested[None]).scores[0].ranking()
     for_final = choose_threshold(request.goal, request.confidence, in_sample, evidence)
     if request.goal.kind == "recall":
-        values = _recall_thresholds(request, ranking, in_sample, evidence) if threshold.met else ()
+        # Folds that run forward in time test only the later rows. Such a table changes, so more room is left.
+        is_forward = weights.sum() < 0.75 * (train @ data.part_weights).sum()
+        values = _recall_thresholds(request, ranking, in_sample, evidence, is_forward) if threshold.met else ()
         return replace(threshold, value=min(values, default=min(threshold.value, for_final.value))), ranking
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
@@ -74,13 +76,13 @@ def threshold_for(
 
 
 def _recall_thresholds(
-    request: ThresholdGoal, ranking: Ranking, in_sample: Ranking, evidence: tuple[float, float]
+    request: ThresholdGoal, ranking: Ranking, in_sample: Ranking, evidence: tuple[float, float], is_forward: bool
 ) -> Iterator[float]:
     """Thresholds that a recall goal must not exceed. The scores also chose the model, so luck flatters a weak one."""
     assert request.goal.value is not None
     skill = (ranking.roc_auc - 0.5) / np.sqrt((1 / evidence[0] + 1 / evidence[1]) / 12)
     if skill > _LEAST_SKILL:
-        discount = np.interp(skill, (_WEAK_SKILL, _CLEAR_SKILL), (2.0, 1.0))
+        discount = np.interp(skill, (_WEAK_SKILL, _CLEAR_SKILL), (2.0, 1.0)) * (2 if is_forward else 1)
         discounted = (evidence[0] / discount, evidence[1] / discount)
         yield interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
         yield choose_threshold(request.goal, request.confidence, in_sample, evidence).value
