@@ -1,4 +1,9 @@
-"""Test AUC and log loss on the public two-class tables, with every tool at its defaults on the same outer folds."""
+"""Test AUC and log loss on the public two-class tables, with every tool at its defaults on the same outer folds.
+
+The outer folds are shuffled. foldwise finds that the rows of `bank-additional-full`, `steel_plate_faults` and
+`nanjing_housing` (and in some folds `hmeq`) depend on each other, and tunes for new ones, which costs it on folds that
+reward recognising them.
+"""
 
 import json
 import warnings

@@ -56,7 +56,7 @@ def run():
             "Table": entry["file"],
             "AUC": str(study.estimate["roc_auc"]),
             "Shuffled": "" if estimate["if_independent"] is None else f"{estimate['if_independent']:.3f}",
-            "Splits": estimate["split"],
+            "Splits": estimate["split"].removesuffix(" (--independent overrides.)"),
             "Columns": "; ".join(
                 f"{kind}: {', '.join(name if len(name) < 30 else f'{name[:22]}…{name[-2:]}' for name in names)}"
                 for kind, names in changes.items()
