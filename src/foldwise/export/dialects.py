@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -11,6 +12,12 @@ from foldwise.core.table import Label
 from foldwise.errors import check_choice
 from foldwise.export.spellings import LARGEST, PADDING, WHOLE_DECIMAL
 from foldwise.messages.message import Message
+
+
+@lru_cache(maxsize=1024)
+def _cast(value: str, type_name: str, dialect: str) -> str:
+    # Cached because every bin of a column asks for the same cast, and sqlglot parses the type each time.
+    return exp.cast(exp.var(value), type_name).sql(dialect)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +49,7 @@ class Dialect:
         return text.replace("${", r"$\{") if self.on_java else text
 
     def cast(self, value: str, type_name: str) -> str:
-        return exp.cast(exp.var(value), type_name).sql(self.name)
+        return _cast(value, type_name, self.name)
 
     def number(self, value: float) -> str:
         """With an exponent, because most engines read 0.1 as a decimal and 0.1e0 as a float."""
