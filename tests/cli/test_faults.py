@@ -84,7 +84,12 @@ def test_ctrl_c_leaves_the_earlier_run_whole_and_no_temporary_files(fitted):
     before = contents(fitted)
     arguments = [*COMMAND, "fit", "large.parquet", "--target", "bad", "--out", "run", "--memory", "5MB"]
     with subprocess.Popen(
-        arguments, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(fitted / "scratch")}
+        arguments,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(fitted / "scratch")},
+        # A shell's background jobs ignore Ctrl-C, and the command would inherit that from the test run.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stderr if line.startswith("Searching"))
         assert contents(fitted / "scratch")
