@@ -148,7 +148,8 @@ def test_another_estimator_matches_its_own_grid_search():
     ],
 )
 def test_other_estimators_take_mixed_columns_and_a_goal(estimator):
-    frame, later = loans(400), loans(400, seed=1)
+    # Enough rows to show a small forest's skill. Without that, a recall goal is kept by flagging nearly every row.
+    frame, later = loans(1500), loans(400, seed=1)
     search = fw.Classifier(estimator=estimator, goal="recall>=0.8").fit(frame.drop(columns="bad"), frame["bad"])
     flagged = search.predict(later)
     assert flagged[later["bad"] == 1].mean() > 0.7
