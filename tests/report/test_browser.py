@@ -77,7 +77,7 @@ def test_markup_is_shown_as_text(show, report):
 
 
 def test_the_slider_moves_the_counts_and_the_marker(show, report):
-    page, curve = show(report("binary").html), report("binary").result["curves"][0]
+    page, curve = show(report("binary").html), report("binary").result.curves[0]
 
     def counts():
         return [int(page.inner_text(f"[data-live={name}]")) for name in ("caught", "missed", "alarms", "passed")]
@@ -85,8 +85,8 @@ def test_the_slider_moves_the_counts_and_the_marker(show, report):
     at_first = counts()
     for key, at in (("Home", -1), ("ArrowRight", -2), ("End", 0)):
         page.press("#threshold", key)
-        caught, alarms = curve["true_positives"][at], curve["false_positives"][at]
-        assert counts() == [caught, curve["positives"] - caught, alarms, curve["negatives"] - alarms]
+        caught, alarms = curve.true_positives[at], curve.false_positives[at]
+        assert counts() == [caught, curve.positives - caught, alarms, curve.negatives - alarms]
     line, marker = (page.locator(f"#trade-off g.{name}").bounding_box() for name in ("series-0", "marker"))
     assert marker["x"] + marker["width"] / 2 == pytest.approx(line["x"] + line["width"], abs=5)
     page.click("text=Reset")
