@@ -68,15 +68,22 @@ def threshold_for(
     if request.goal.kind == "recall":
         # Folds that run forward in time test only the later rows. Such a table changes, so more room is left.
         is_forward = weights.sum() < 0.75 * (train @ data.part_weights).sum()
-        values = _recall_thresholds(request, ranking, in_sample, evidence, is_forward) if threshold.met else ()
-        return replace(threshold, value=min(values, default=min(threshold.value, for_final.value))), ranking
+        if not threshold.met:
+            return replace(threshold, value=min(threshold.value, for_final.value)), ranking
+        values = _recall_thresholds(request, ranking, in_sample, for_final, evidence, is_forward)
+        return replace(threshold, value=min(values)), ranking
     if threshold.met:
         threshold = replace(for_final, value=max(threshold.value, for_final.value)) if for_final.met else for_final
     return threshold, ranking
 
 
 def _recall_thresholds(
-    request: ThresholdGoal, ranking: Ranking, in_sample: Ranking, evidence: tuple[float, float], is_forward: bool
+    request: ThresholdGoal,
+    ranking: Ranking,
+    in_sample: Ranking,
+    for_final: Threshold,
+    evidence: tuple[float, float],
+    is_forward: bool,
 ) -> Iterator[float]:
     """Thresholds that a recall goal must not exceed. The scores also chose the model, so luck flatters a weak one."""
     assert request.goal.value is not None
@@ -85,7 +92,7 @@ def _recall_thresholds(
         discount = np.interp(skill, (_WEAK_SKILL, _CLEAR_SKILL), (2.0, 1.0)) * (2 if is_forward else 1)
         discounted = (evidence[0] / discount, evidence[1] / discount)
         yield interpolated_threshold(request.goal.value, request.confidence, ranking, discounted)
-        yield choose_threshold(request.goal, request.confidence, in_sample, evidence).value
+        yield for_final.value
     if skill > _WEAK_SKILL:
         return
     # With little skill, the only sure way to catch a share of the positives is to flag that share of the rows. A model
